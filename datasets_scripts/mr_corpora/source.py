@@ -9,7 +9,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +33,8 @@ class Source(ABC):
     name: str
     mr: FormalismLike | None
     dialect: str | None
+    # Applied to each form that is read.
+    rewrite: Callable[[str], str] | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -55,7 +57,8 @@ class Source(ABC):
         """A split's rows. `with_utterances` refuses data that has none."""
         if split_name(split) not in self.splits:
             raise MrkitError(f"{self.name} has no split '{shorten(split)}'. It has: {', '.join(self.splits)}.")
-        return self._read(split_name(split), with_utterances)
+        rows = self._read(split_name(split), with_utterances)
+        return [row._replace(target=self.rewrite(row.target)) for row in rows] if self.rewrite else rows
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from itertools import count
+from string import ascii_uppercase
 
 from mr_forms.formalism import Formalism
 from mr_forms.scanner import END, Scanner
@@ -22,7 +24,14 @@ _PRECEDENCE |= {"+": 500, "-": 500, "*": 400, "/": 400, "mod": 400}
 _ARGUMENT = 999
 
 
-def _term(scanner: Scanner, limit: int) -> Tree:
+class _Scanner(Scanner):
+    def __init__(self, text: str) -> None:
+        super().__init__(text, _NOTATION, _TOKEN)
+        # The indices of the tokens read as variables. Spelling cannot tell them from a value such as `Dell`.
+        self.variables: set[int] = set()
+
+
+def _term(scanner: _Scanner, limit: int) -> Tree:
     left = _operand(scanner)
     while (precedence := _PRECEDENCE.get(operator := scanner.peek(), limit + 1)) <= limit:
         operands = [left]
@@ -32,7 +41,7 @@ def _term(scanner: Scanner, limit: int) -> Tree:
     return left
 
 
-def _operand(scanner: Scanner) -> Tree:
+def _operand(scanner: _Scanner) -> Tree:
     if scanner.at_string():
         return scanner.string()
     if scanner.accept("("):
@@ -52,10 +61,13 @@ def _operand(scanner: Scanner) -> Tree:
         return Tree(name, _arguments(scanner, name, ")"))
     if name == "_":
         return Tree(name)
-    return variable(name) if name[0] == "_" or name[0].isupper() else value(name)
+    if name[0] != "_" and not name[0].isupper():
+        return value(name)
+    scanner.variables.add(scanner.index - 1)
+    return variable(name)
 
 
-def _arguments(scanner: Scanner, functor: str, closer: str) -> tuple[Tree, ...]:
+def _arguments(scanner: _Scanner, functor: str, closer: str) -> tuple[Tree, ...]:
     children = [_term(scanner, _ARGUMENT)]
     while scanner.accept(","):
         children.append(_constant(scanner) if functor == "const" and len(children) == 1 else _term(scanner, _ARGUMENT))
@@ -63,7 +75,7 @@ def _arguments(scanner: Scanner, functor: str, closer: str) -> tuple[Tree, ...]:
     return tuple(children)
 
 
-def _constant(scanner: Scanner) -> Tree:
+def _constant(scanner: _Scanner) -> Tree:
     """Under `const`, corpora write values bare even where Prolog would not: `Dell`, `c++`, `client/server`."""
     if scanner.at_string():
         return scanner.string()
@@ -83,18 +95,40 @@ def _constant(scanner: Scanner) -> Tree:
     return Tree(text, tuple(children))
 
 
+def _goal(scanner: _Scanner) -> Tree:
+    tree = _term(scanner, 1200)
+    scanner.accept(".")
+    scanner.finish()
+    if "(" not in scanner.tokens or not tree.children:
+        raise scanner.error("a form needs a predicate with arguments", 0)
+    return tree
+
+
+def letter_variables(text: str) -> str:
+    """The form with its variables named A, B, C and so on, by first appearance.
+
+    >>> letter_variables("answer(_15,(job(_15),company(_15,C),const(C,Dell)))")
+    'answer(A,(job(A),company(A,B),const(B,Dell)))'
+    """
+    scanner = _Scanner(text)
+    _goal(scanner)
+    indices, numbers = count(), dict[str, int]()
+
+    def rename(token: re.Match[str]) -> str:
+        if next(indices) not in scanner.variables:
+            return token[0]
+        laps, letter = divmod(numbers.setdefault(token[0], len(numbers)), len(ascii_uppercase))
+        return f"{ascii_uppercase[letter]}{laps or ''}"
+
+    return _TOKEN.sub(rename, text)
+
+
 class Prolog(Formalism):
     name = notation = "prolog"
     conjunctions = frozenset({","})
 
     def read(self, text: str) -> Tree:
-        scanner = Scanner(text, _NOTATION, _TOKEN)
-        tree = _term(scanner, 1200)
-        scanner.accept(".")
-        scanner.finish()
-        if "(" not in scanner.tokens or not tree.children:
-            raise scanner.error("a form needs a predicate with arguments", 0)
-        return tree
+        return _goal(_Scanner(text))
 
 
 FORMALISM = Prolog()

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from metric_iss import iss
 from mr_corpora.rows import blaming
 from mr_corpora.source import CorpusSource, Source
-from mr_forms import MrkitError
+from mr_forms import FormError, MrkitError
+from mr_forms.formalisms.prolog import Prolog, letter_variables
 from mrkit.experiments import iss_paper
 from mrkit.experiments.correlation import PREDICTORS, correlate, correlation_table
 from mrkit.experiments.lab import Lab, accuracy, spread, with_deviation
@@ -30,12 +31,25 @@ def _predictors(source: Source) -> dict[str, Any]:
     return {"source": source.name, "corpus": corpus, "name": name, **asdict(result)}
 
 
+def _lettered(form: str) -> str:
+    try:
+        return letter_variables(form)
+    except FormError:
+        # Training and scoring refuse it, and name its file and line.
+        return form
+
+
+def _learnable(source: Source) -> Source:
+    """ISS ignores what variables are called, and no parser can guess a name such as Jobs' `_4015`."""
+    return replace(source, rewrite=_lettered) if isinstance(source.formalism, Prolog) else source
+
+
 def reproduce_learnability(lab: Lab, sources: Sequence[Source]) -> Report:
     if len(sources) < 2:
         raise MrkitError("Give two or more sources to correlate, or a corpus in several formalisms.")
     points = [_predictors(source) for source in sources]
     for point, source in zip(points, sources, strict=True):
-        runs = lab.runs("single", [source])
+        runs = lab.runs("single", [_learnable(source)])
         found = spread([accuracy(run, source) for run in runs])
         equivalent = spread([run["results"][source.name]["equivalent_match"] for run in runs])
         point |= {"accuracy": found.pop("mean"), **found, "equivalent_match": equivalent["mean"]}
@@ -52,6 +66,8 @@ def reproduce_learnability(lab: Lab, sources: Sequence[Source]) -> Report:
     header = ["Source", "Exact match", "Equivalent", "ISS", "Size", "Depth", "Chance"]
     plot = plot_correlations(points, correlations, "exact match", lab.output / "learnability.png")
     notes = ["The paper's r is for the execution accuracy of another parser, without a pretrained encoder."]
+    if any(_learnable(source).rewrite for source in sources):
+        notes.append("Prolog's variables are renamed A, B, C and so on, in the order in which they appear.")
     if len(points) < 4:
         notes.append("With so few sources, only the orderings say anything.")
     return Report(

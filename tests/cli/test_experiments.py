@@ -1,5 +1,6 @@
 """Each experiment, at a tiny budget."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,18 @@ def test_learnability(reproduce):
     found, printed = reproduce("learnability", tasks=("funql", "lambda", "prolog"))
     assert [point["name"] for point in found["points"]] == ["funql", "lambda", "prolog"]
     assert found["correlations"]["iss"]["orderings"] == 3 and "learnability.png" in printed
+
+
+def test_learnability_ignores_the_names_of_prolog_variables(reproduce):
+    found, printed = reproduce("learnability", tasks=("funql", "prolog"))
+    runs = set(Path("runs").glob("*.json"))
+    path = Path("prolog.tsv")
+    renamed = re.sub(r"(?<=[(,])[A-Z](?=[,)])", lambda name: f"_{ord(name[0])}", path.read_text())
+    assert renamed != path.read_text()
+    path.write_text(renamed)
+    again, _ = reproduce("learnability", tasks=("funql", "prolog"))
+    assert set(Path("runs").glob("*.json")) == runs and len(runs) == 2
+    assert again["points"][1]["accuracy"] == found["points"][1]["accuracy"] and "renamed A, B, C" in printed
 
 
 def test_idioms(mrkit):
