@@ -58,7 +58,7 @@ class Analysis:
             sampled=sampled,
         )
         undefined = [] if len(blocks) else [f"ISS is undefined, as there are no pairs: {self._why_no_pairs()}"]
-        self.result = replace(result, warnings=(*undefined, *cautions(result, templates.formalism.name)))
+        self.result = replace(result, warnings=(*undefined, *cautions(result, templates.formalism)))
 
     @classmethod
     def of(cls, candidate: Candidate, settings: Settings) -> Analysis:

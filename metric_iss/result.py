@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mr_forms import Formalism
+
 FEW_PAIRS = 30
 _LOW_COVERAGE = 0.5
 _NEAR_CHANCE = 0.9
@@ -35,7 +37,7 @@ class IssResult:
         return self.iss is not None and self.chance is not None and self.iss >= _NEAR_CHANCE * self.chance
 
 
-def cautions(result: IssResult, formalism: str) -> Iterator[str]:
+def cautions(result: IssResult, formalism: Formalism) -> Iterator[str]:
     if result.skipped:
         yield f"Skipped {result.skipped:,} invalid row{'s' * (result.skipped > 1)}."
     if result.iss is None:
@@ -48,9 +50,7 @@ def cautions(result: IssResult, formalism: str) -> Iterator[str]:
     if result.coverage < _LOW_COVERAGE:
         yield f"Coverage is low: {result.coverage:.0%} of the rows are in a pair. The score says little of the rest."
     if result.is_near_chance:
-        advice = (
-            " Try sql-strict, which also compares what is selected." if formalism.partition(":")[0] == "sql" else ""
-        )
+        advice = f" Try {formalism.stricter}." if formalism.stricter else ""
         yield (
             f"ISS ({result.iss:.2f}) is near chance ({result.chance:.2f}): paired forms are hardly more alike than "
             f"random ones, so the pairs say little.{advice}"

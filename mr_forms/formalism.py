@@ -1,4 +1,4 @@
-"""What a formalism is: a reader of trees, and a rule for their templates and conditions."""
+"""What a formalism is: its notation, what its forms mean, and the trees that ISS measures."""
 
 from __future__ import annotations
 
@@ -9,19 +9,26 @@ from typing import TypeVar
 
 from mr_forms.errors import SKIP_HINT, FormError, MrkitError
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH, MAX_NODES, TOO_DEEP
+from mr_forms.notation import Notation
 from mr_forms.tree import Tree
 
 _Item = TypeVar("_Item")
 
 
 class Formalism(ABC):
-    """A notation for meanings. Subclass it with a `name` and a `read`; the rest has defaults."""
+    """A language for meanings. Subclass it with a `name` and a `read`; the rest has defaults."""
 
     name = "custom"
-    # The entry of `mr_forms.tokens.NOTATIONS` that splits its forms for the parser and for exact match.
-    notation = "generic"
+    # How its forms split into tokens, for the parser and for exact match. By default their spaces are kept.
+    notation = Notation("generic", words=r"\s+|\w+(?:'\w+)*", brackets="()[]{}", tight=None, head="before")
     # Labels that only join conditions: they are none themselves, and their operands match in any order.
     conjunctions: frozenset[str] = frozenset({"and"})
+    # Whether its forms run on a database.
+    is_executable = False
+    # Whether every text is a form, so that reading a text says nothing about it.
+    reads_anything = False
+    # What to suggest when its pairs say little.
+    stricter: str | None = None
 
     @abstractmethod
     def read(self, text: str) -> Tree:
@@ -66,6 +73,18 @@ class Formalism(ABC):
         except FormError:
             return False
         return True
+
+    def meaning(self, text: str) -> Tree:
+        """All of a well-formed form that can change its answer.
+
+        Two forms are equivalent if these trees are equal, up to the names of variables and the order under `unordered`.
+        """
+        return self.read(text)
+
+    @property
+    def unordered(self) -> frozenset[str]:
+        """The labels in a meaning whose children have no order."""
+        return self.conjunctions
 
     def template(self, tree: Tree) -> Tree:
         """The tree with types for its values, and its variables numbered by first appearance."""

@@ -28,6 +28,8 @@ def get_formalism(mr: FormalismLike, dialect: str | None = None) -> Formalism:
     SQL takes a sqlglot dialect, here or in the name: `sql:postgres`.
     """
     if isinstance(mr, Formalism):
+        if isinstance(mr.notation, str):
+            _borrow_notation(mr, mr.notation)
         return mr
     if not isinstance(mr, str | os.PathLike):
         raise MrkitError(f"mr must be a formalism's name, a .lark file or a Formalism object, not {mr!r:.60}.")
@@ -38,6 +40,12 @@ def get_formalism(mr: FormalismLike, dialect: str | None = None) -> Formalism:
         return Grammar(name)
     name, _, named_dialect = name.strip().lower().partition(":")
     return _built_in(name, dialect or named_dialect)
+
+
+def _borrow_notation(formalism: Formalism, name: str) -> None:
+    """A user's formalism may give the name of a built-in one in place of a notation."""
+    lender = Formalism if name == Formalism.notation.name else _built_in(name, "")
+    formalism.notation, formalism.is_executable = lender.notation, lender.is_executable
 
 
 @cache
@@ -64,7 +72,7 @@ def parse(form: str, mr: FormalismLike) -> Tree:
 
 def suggest(forms: Sequence[str]) -> str:
     """A sentence naming the formalisms that read the most of these forms, if they read at least half."""
-    names = [name for name in formalism_names() if name != "text"]
+    names = [name for name in formalism_names() if not get_formalism(name).reads_anything]
     counts = {name: sum(map(get_formalism(name).reads, forms)) for name in names}
     best = max(counts.values())
     if best and 2 * best >= len(forms):

@@ -8,7 +8,7 @@ from itertools import islice
 
 from mr_forms.errors import FormError, shorten
 from mr_forms.limits import MAX_DEPTH, TOO_DEEP
-from mr_forms.tokens import CLOSER, OPENER, Notation
+from mr_forms.notation import CLOSER, OPENER, Notation
 from mr_forms.tree import Tree, value
 
 END = ""
@@ -24,7 +24,7 @@ class Scanner:
         self.tokens: list[str] = [token for token in self.pattern.findall(text) if token]
         self.index = 0
         self._check_strings()
-        if fault := bracket_fault(self.tokens, notation.brackets):
+        if fault := bracket_fault(self.tokens, notation.bracket_tokens):
             raise self.error(*fault)
         self.tokens += [END, END]
 

@@ -18,7 +18,9 @@ _TABLES = ("border_info", "city", "highlow", "lake", "mountain", "river", "state
 
 def database_of(source: Source | None) -> Path | None:
     """The database that comes with a source, if one does."""
-    return geo_database(source.folder) if isinstance(source, CorpusSource) and source.place == "geoquery/sql" else None
+    return (
+        geo_database(source.folder) if isinstance(source, CorpusSource) and source.full_name == "geoquery/sql" else None
+    )
 
 
 def geo_database(folder: str | None = None) -> Path:

@@ -84,7 +84,7 @@ class _Examiner:
     def _task_of(self, source: Source) -> str:
         names = self.config.task_names
         if source.name not in names and isinstance(source, CorpusSource):
-            names = [name for name in names if self.corpora.get(name) == source.place] or names
+            names = [name for name in names if self.corpora.get(name) == source.full_name] or names
         if source.name not in names and len(names) > 1:
             raise MrkitError(
                 f"This parser has no task '{source.name}'. Say which to measure on it, as NAME={source.name}, "
@@ -95,7 +95,7 @@ class _Examiner:
     def _from_source(self, source: Source) -> _Exam:
         task = self._task_of(source)
         source = source.with_default_mr(task_formalism(self.config, task))
-        if source.formalism.notation != (own := self.config.tasks[self.config.task_index(task)])["notation"]:
+        if source.formalism.notation.name != (own := self.config.tasks[self.config.task_index(task)])["notation"]:
             raise MrkitError(f"{source.name} is in {source.formalism.name}, but '{task}' writes {own['formalism']}.")
         if self.split in source.splits:
             rows = source.rows(self.split, with_utterances=True)
@@ -128,7 +128,7 @@ def evaluate(
     """Score a parser on `tasks`: names of its own, all by default, or SOURCEs, which `options` apply to."""
     examiner = _Examiner(model, split, options)
     exams = [examiner.exam(text) for text in tasks or examiner.config.task_names]
-    if database and not any(exam.formalism.notation == "sql" for exam in exams):
+    if database and not any(exam.formalism.is_executable for exam in exams):
         raise MrkitError("Only SQL can be run on a database, but no task to measure is in SQL.")
     results: dict[str, Evaluation] = {}
     for exam in exams:
@@ -140,7 +140,7 @@ def evaluate(
             for parse in examiner.pipeline((row.utterance for row in rows), task=exam.task, num_beams=num_beams):
                 predictions.append(parse["form"])
                 advance(1)
-        engine = (database or database_of(exam.source)) if exam.formalism.notation == "sql" else None
+        engine = (database or database_of(exam.source)) if exam.formalism.is_executable else None
         with blaming(rows):
             references = [row.target for row in rows]
             scores = score(

@@ -63,12 +63,13 @@ class _Unknown(Formalism):
     """A user's own formalism, of which a parser keeps only the way to split it into tokens."""
 
     def __init__(self, name: str, notation: str) -> None:
-        self.name, self.notation = name, notation
+        self.name, self.family = name, notation
+        self.notation = notation  # type: ignore[assignment]
 
     def read(self, text: str) -> Tree:
-        if not NOTATIONS[self.notation].is_balanced(text):
+        if not NOTATIONS[self.family].is_balanced(text):
             raise FormError("a bracket or a string is never closed")
-        return Tree(NOTATIONS[self.notation].tidy(text))
+        return Tree(NOTATIONS[self.family].tidy(text))
 
 
 def task_formalism(config: PointerParserConfig, task: str | None) -> Formalism:
@@ -76,4 +77,4 @@ def task_formalism(config: PointerParserConfig, task: str | None) -> Formalism:
     entry = config.tasks[config.task_index(task)]
     name = entry["formalism"]
     is_built_in = name.partition(":")[0] in formalism_names() and not name.lower().endswith(".lark")
-    return get_formalism(name) if is_built_in else _Unknown(name, entry["notation"])
+    return get_formalism(name) if is_built_in else get_formalism(_Unknown(name, entry["notation"]))

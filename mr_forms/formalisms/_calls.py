@@ -6,7 +6,6 @@ from abc import abstractmethod
 
 from mr_forms.formalism import Formalism
 from mr_forms.scanner import END, Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree
 
 
@@ -16,7 +15,7 @@ class CallFormalism(Formalism):
         """The leaf for a bare name."""
 
     def read(self, text: str) -> Tree:
-        scanner = Scanner(text, NOTATIONS[self.notation])
+        scanner = Scanner(text, self.notation)
         if scanner.peek(1) != "(" and scanner.peek() != "[":
             raise scanner.error("a form starts with a name and '('")
         tree = self.argument(scanner)

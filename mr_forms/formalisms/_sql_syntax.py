@@ -10,8 +10,8 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokens import Token
 
 from mr_forms.errors import FormError, shorten
+from mr_forms.formalisms._sql_notation import sql_notation
 from mr_forms.scanner import Scanner, bracket_fault
-from mr_forms.tokens import NOTATIONS
 
 _BRACKETS = {TokenType.L_PAREN: "(", TokenType.R_PAREN: ")", TokenType.L_BRACKET: "[", TokenType.R_BRACKET: "]"}
 _CLAUSES = {
@@ -33,7 +33,7 @@ def parse_statement(text: str, dialect: str | None) -> exp.Expr:
     try:
         tokens = Dialect.get_or_raise(dialect or "sqlite").tokenize(text)
     except SqlglotError:
-        Scanner(text, NOTATIONS["sql"])
+        Scanner(text, sql_notation(dialect))
         raise FormError("a string, a quoted name or a comment is never closed", text, len(text)) from None
     while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
         tokens.pop()
@@ -55,7 +55,7 @@ def _check_tokens(text: str, tokens: list[Token]) -> None:
     if not tokens:
         raise FormError("there is no statement", text)
     kinds = [token.token_type for token in tokens]
-    if fault := bracket_fault([_BRACKETS.get(kind, "") for kind in kinds], NOTATIONS["sql"].brackets):
+    if fault := bracket_fault([_BRACKETS.get(kind, "") for kind in kinds], frozenset(_BRACKETS.values())):
         raise FormError(fault[0], text, tokens[fault[1]].start)
     if TokenType.SEMICOLON in kinds:
         raise FormError("text follows the end of the form", text, tokens[kinds.index(TokenType.SEMICOLON) + 1].start)

@@ -10,11 +10,23 @@ from penman.types import Node
 
 from mr_forms.errors import FormError
 from mr_forms.formalism import Formalism
+from mr_forms.formalisms._spellings import TIGHT_LISTS
+from mr_forms.notation import ANY, DOUBLE_QUOTED, Notation
 from mr_forms.scanner import END, Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, is_number, value, variable
 
-_NOTATION = NOTATIONS["amr"]
+_NOTATION = Notation(
+    "amr",
+    words=r'~[\w.,]+|:?[^\s()"/:~]+',
+    comment=r"#[^\n]*",
+    tight=(*TIGHT_LISTS, (ANY, "~.*")),
+    quotes='"',
+    strings=DOUBLE_QUOTED,
+    head="before",
+    names=":.*|[,;.]",
+    bare=r'[^\s()"/:~#]+',
+    is_graph=True,
+)
 _ALIGNMENT = re.compile(r"~[\w.,]+$")
 
 
@@ -76,7 +88,8 @@ def _is_name_part(edge: Tree) -> bool:
 
 
 class Amr(Formalism):
-    name = notation = "amr"
+    name = "amr"
+    notation = _NOTATION
 
     def read(self, text: str) -> Tree:
         graph = read_graph(text)

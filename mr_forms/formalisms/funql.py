@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from mr_forms.formalisms._calls import CallFormalism
+from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.notation import Notation
 from mr_forms.tree import Tree, value
 
 
 class FunQL(CallFormalism):
-    name = notation = "funql"
+    name = "funql"
+    notation = Notation(
+        name, words=word_without("(),"), tight=TIGHT_CALLS, head="before", bare=word_without("(),="), value_quote="'"
+    )
     conjunctions = frozenset({"and", "intersect", "intersection"})
 
     def leaf(self, name: str) -> Tree:

@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from mr_forms.errors import FormError
 from mr_forms.formalism import Formalism
+from mr_forms.notation import ANY, DOUBLE_QUOTED, Notation
 from mr_forms.scanner import Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, each_type_once, value
 
 # Outside a call's arguments, a string under one of these keys names what is called, and so is no value.
@@ -77,11 +77,23 @@ def _paths(node: Tree, path: str) -> Iterator[str]:
 
 
 class Json(Formalism):
-    name = notation = "json"
+    name = "json"
+    notation = Notation(
+        name,
+        words=r'[^\s{}\[\],:"]+',
+        brackets="{}[]",
+        tight=((r"[{}\[\]]", ANY), ("(?![,:]$).*", r"[{}\[\],:]")),
+        quotes='"',
+        strings=DOUBLE_QUOTED,
+        key_mark=":",
+        bare=r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null",
+        value_quote='"',
+        is_json=True,
+    )
     conjunctions = frozenset({"{}"})
 
     def read(self, text: str) -> Tree:
-        scanner = Scanner(text, NOTATIONS["json"])
+        scanner = Scanner(text, self.notation)
         if scanner.peek() not in ("{", "["):
             raise scanner.unexpected("'{' or '['")
         return _convert(_load(text), in_arguments=False)

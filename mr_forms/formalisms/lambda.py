@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 
 from mr_forms.formalism import Formalism
+from mr_forms.formalisms._spellings import TIGHT_LISTS, word_without
+from mr_forms.notation import Notation
 from mr_forms.scanner import Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, value, variable
 
+_NOTATION = Notation(
+    "lambda", words=word_without("()"), tight=TIGHT_LISTS, head="after", bare=r"(?!\$)" + word_without("()")
+)
 _TYPE_MARK = re.compile(r"(.+?):(<.*>|_?[^\W\d]\w*)")
 _BINDERS = frozenset({"lambda", "λ", "exists", "forall", "the", "iota"})
 # These bind a variable in some corpora, and take a lambda term in others.
@@ -22,7 +26,7 @@ def _split_mark(token: str) -> tuple[str, str | None]:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self.scanner = Scanner(text, NOTATIONS["lambda"])
+        self.scanner = Scanner(text, _NOTATION)
         self.used: set[str] = set()
 
     def expression(self, scope: dict[str, str]) -> Tree:
@@ -74,7 +78,8 @@ class _Reader:
 
 
 class Lambda(Formalism):
-    name = notation = "lambda"
+    name = "lambda"
+    notation = _NOTATION
     conjunctions = frozenset({"and", "_and", "and_"})
 
     def read(self, text: str) -> Tree:

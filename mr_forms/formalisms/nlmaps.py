@@ -6,11 +6,26 @@ from collections.abc import Iterable
 
 from mr_forms.formalism import is_constant
 from mr_forms.formalisms._calls import CallFormalism
+from mr_forms.formalisms._spellings import TIGHT_CALLS
+from mr_forms.notation import Notation
 from mr_forms.tree import Tree, is_number, value
 
 
 class NLMaps(CallFormalism):
-    name = notation = "nlmaps"
+    name = "nlmaps"
+    notation = Notation(
+        name,
+        words=r"[^\s(),']+",
+        tight=TIGHT_CALLS,
+        quotes="'",
+        strings="'.*?'",
+        backslashed="",
+        # It escapes nothing: a string ends at the quote that ends its argument.
+        after_string=r"\s*(?:,\s*(?:'|\w+\s*[(),])|\)\s*(?:[,)]|$))",
+        head="before",
+        bare=r"[^\s(),'=]+",
+        value_quote="'",
+    )
 
     def leaf(self, name: str) -> Tree:
         return value(name) if is_number(name) else Tree(name)

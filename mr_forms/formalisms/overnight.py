@@ -49,7 +49,7 @@ def _fold_adapter(node: Tree) -> Tree:
 
 class Overnight(Formalism):
     name = "overnight"
-    notation = "sexpr"
+    notation = SExpression.notation
     conjunctions = frozenset()
 
     def read(self, text: str) -> Tree:

@@ -7,14 +7,24 @@ from itertools import count
 from string import ascii_uppercase
 
 from mr_forms.formalism import Formalism
+from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.notation import Notation
 from mr_forms.scanner import END, Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, infix, is_number, value, variable
 
-_NOTATION = NOTATIONS["prolog"]
+_NOTATION = Notation(
+    "prolog",
+    words=r"\\\+|->|:-|[=<>\\]+|" + word_without(r"(),;\[\]=<>\\"),
+    brackets="()[]",
+    tight=TIGHT_CALLS,
+    head="before",
+    # Corpora leave `c++` and `client/server` unquoted.
+    bare=r"-?\w+(?:[-/.']\w+)*[+#]*",
+    value_quote="'",
+)
 # Finer than the notation's own tokens, which keep `c++` whole for copying: here `X+1` is arithmetic.
 _TOKEN = re.compile(
-    rf"""({_NOTATION.string.pattern}|['"].*|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w)|\w+(?:'\w+)*"""
+    rf"""({_NOTATION.strings}|['"].*|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w)|\w+(?:'\w+)*"""
     r"|\\\+|->|:-|=:=|=\\=|\\==?|==|=<|>=|\S)",
     re.DOTALL,
 )
@@ -124,7 +134,8 @@ def letter_variables(text: str) -> str:
 
 
 class Prolog(Formalism):
-    name = notation = "prolog"
+    name = "prolog"
+    notation = _NOTATION
     conjunctions = frozenset({","})
 
     def read(self, text: str) -> Tree:

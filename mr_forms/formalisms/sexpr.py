@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism, is_constant
+from mr_forms.formalisms._spellings import TIGHT_LISTS
+from mr_forms.notation import DOUBLE_QUOTED, Notation
 from mr_forms.scanner import Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, value, variable
 
 # The label of a list that does not start with a name.
@@ -14,10 +15,21 @@ APPLY = "apply"
 
 
 class SExpression(Formalism):
-    name = notation = "sexpr"
+    name = "sexpr"
+    notation = Notation(
+        name,
+        words=r'[^\s()"]+',
+        tight=TIGHT_LISTS,
+        quotes='"',
+        strings=DOUBLE_QUOTED,
+        head="after",
+        # A run of words, none of which is a variable or a keyword.
+        bare=r'(?!(?:.* )?[?$:][^\W\d_])[^()"]+',
+        value_quote='"',
+    )
 
     def read(self, text: str) -> Tree:
-        scanner = Scanner(text, NOTATIONS[self.notation])
+        scanner = Scanner(text, self.notation)
         scanner.expect("(")
         tree = self._rest_of_list(scanner)
         scanner.finish()

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism, spell
+from mr_forms.notation import ANY, NUMBER, Notation
 from mr_forms.scanner import Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, each_type_once, infix, is_number, value, variable
 
+_PREFIXED = r"[\w:](?:(?:[-\w:.%]|\\\S)*(?:[-\w:%]|\\\S))?"
 _NAME = re.compile(r"[\w:]|<.+>$")
 _COMPARISONS = ("=", "!=", "<", ">", "<=", ">=")
 _OPERATORS = {"||": 1, "&&": 2, **dict.fromkeys([*_COMPARISONS, "in", "not"], 3), "+": 4, "-": 4, "*": 5, "/": 5}
@@ -229,11 +230,21 @@ def _shorten_list(node: Tree) -> Tree:
 
 
 class Sparql(Formalism):
-    name = notation = "sparql"
+    name = "sparql"
+    notation = Notation(
+        name,
+        words=rf"[?$]\w+|<(?![?$=])[^\s<>]*>|[-+]?{NUMBER}|@[\w-]+|{_PREFIXED}[*+]?|[<>!]=|&&|\|\||\^\^",
+        brackets="(){}[]",
+        comment=r"#[^\n]*",
+        tight=((r"[(/|^]|\^\^", ANY), (ANY, r"[),/|]|\^\^|@.*")),
+        bare=rf"[-+]?{NUMBER}|<[^\s<>\"{{}}|^`\\]*>|(?!_:){_PREFIXED}",
+        value_quote='"',
+        has_clauses=True,
+    )
     conjunctions = frozenset({"where", "group", "optional", "minus", "exists", "not exists", "&&"})
 
     def read(self, text: str) -> Tree:
-        reader = _Reader(text, NOTATIONS["sparql"])
+        reader = _Reader(text, self.notation)
         tree = reader.query()
         reader.finish()
         return tree

@@ -10,6 +10,7 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from mr_forms.errors import unknown
 from mr_forms.formalism import Formalism, spell
+from mr_forms.formalisms._sql_notation import sql_notation
 from mr_forms.formalisms._sql_syntax import parse_statement
 from mr_forms.formalisms._sql_tree import Converter
 from mr_forms.tree import Tree, each_type_once
@@ -67,7 +68,9 @@ def _shorten_list(node: Tree) -> Tree:
 class Sql(Formalism):
     """Without a dialect, double quotes make a string, as in most text-to-SQL corpora."""
 
-    name = notation = "sql"
+    name = "sql"
+    is_executable = True
+    stricter: str | None = "sql-strict, which also compares what is selected"
 
     def __init__(self, dialect: str | None = None) -> None:
         self.dialect = dialect
@@ -75,6 +78,7 @@ class Sql(Formalism):
             if Dialect.get(dialect) is None:
                 raise unknown("SQL dialect", dialect, sorted(DIALECT_MODULE_NAMES))
             self.name = f"{self.name}:{dialect}"
+        self.notation = sql_notation(dialect)
 
     def read(self, text: str) -> Tree:
         statement = parse_statement(text, self.dialect)

@@ -12,6 +12,7 @@ _NOT_ITEMS = frozenset({"with", "from", "where", "having", "qualify", "limit", "
 
 class StrictSql(Sql):
     name = "sql-strict"
+    stricter = None
 
     def conditions(self, template: Tree) -> Iterable[str]:
         yield from super().conditions(template)

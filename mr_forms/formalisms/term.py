@@ -6,12 +6,23 @@ from collections.abc import Iterable
 
 from mr_forms.formalism import is_constant
 from mr_forms.formalisms._calls import CallFormalism
+from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.notation import Notation
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, each_type_once, value
 
 
 class Term(CallFormalism):
-    name = notation = "term"
+    name = "term"
+    notation = Notation(
+        name,
+        words=word_without(r"(),\[\]="),
+        brackets="()[]",
+        tight=TIGHT_CALLS,
+        head="before",
+        bare=r"-?\w+(?:\.\w+)*",
+        value_quote='"',
+    )
 
     def leaf(self, name: str) -> Tree:
         if name.lower() in ("true", "false"):

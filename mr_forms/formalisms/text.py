@@ -6,11 +6,14 @@ from collections.abc import Iterable
 
 from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism
+from mr_forms.notation import NOTHING, Notation
 from mr_forms.tree import Tree, value
 
 
 class Text(Formalism):
-    name = notation = "text"
+    name = "text"
+    notation = Notation(name, words=r"\s+|\S+", brackets="", tight=None, quotes="", names=NOTHING)
+    reads_anything = True
 
     def read(self, text: str) -> Tree:
         return value(" ".join(text.split()), "string")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism
+from mr_forms.notation import ANY, NOTHING, Notation
 from mr_forms.scanner import Scanner
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree, value
 
 _LABEL = re.compile(r"(?:IN|SL):.+", re.IGNORECASE)
@@ -37,11 +37,14 @@ def _drop_carrier_words(node: Tree) -> Tree:
 
 
 class Top(Formalism):
-    name = notation = "top"
+    name = "top"
+    notation = Notation(
+        name, words=r"[^\s\[\]]+", brackets="[]", tight=((r"\[", ANY),), quotes="", head="after", names=NOTHING
+    )
     conjunctions = frozenset()
 
     def read(self, text: str) -> Tree:
-        scanner = Scanner(text, NOTATIONS["top"])
+        scanner = Scanner(text, self.notation)
         scanner.expect("[")
         tree = _rest_of_node(scanner)
         scanner.finish()

@@ -22,7 +22,7 @@ _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION,
 
 class Database:
     def __init__(self, path: str | os.PathLike[str], formalism: Formalism, seconds: float) -> None:
-        if formalism.notation != "sql":
+        if not formalism.is_executable:
             raise MrkitError(f"Only SQL can be run on a database, but the formalism is {formalism.name}.")
         if not 0 < seconds < math.inf:
             raise MrkitError(f"The time limit must be above 0 seconds, not {seconds}.")

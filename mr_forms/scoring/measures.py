@@ -16,7 +16,6 @@ from mr_forms.formalism import Formalism, listed
 from mr_forms.progress import progress
 from mr_forms.registry import FormalismLike, get_formalism
 from mr_forms.scoring.matching import equivalent
-from mr_forms.tokens import NOTATIONS
 from mr_forms.tree import Tree
 
 _Z = 1.959964
@@ -80,10 +79,13 @@ def _judge(formalism: Formalism, prediction: str, reference: str, gold: Tree) ->
         tree = gold if prediction == reference else formalism.parse(prediction)
     except FormError:
         tree = None
-    is_exact = tree is not None and NOTATIONS[formalism.notation].same(prediction, reference)
+    is_exact = tree is not None and formalism.notation.same(prediction, reference)
     verdict: Verdict = {"well_formed": tree is not None, "exact_match": is_exact}
-    if formalism.notation != "amr":
-        is_equivalent = is_exact or (tree is not None and equivalent(tree, gold, formalism.conjunctions))
+    if not formalism.notation.is_graph:
+        meanings = map(formalism.meaning, (prediction, reference))
+        is_equivalent = is_exact or (
+            tree is not None and equivalent(next(meanings), next(meanings), formalism.unordered)
+        )
         return verdict | {"equivalent_match": is_equivalent}
     from mr_forms.scoring.smatch import overlap
 

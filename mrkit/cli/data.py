@@ -55,20 +55,18 @@ def _size(rows: dict[str, int | None], split: str) -> str:
 
 
 @app.command()
+@options.with_reading_options
 def export(
     sources: Annotated[list[str], Argument(help=f"A corpus stands for all its formalisms. {options.SOURCE_HELP}")],
     output: Annotated[Path, Option(help="The folder to write.")],
-    mr: options.Mr = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
+    reading: options.ReadingOptions = options.UNSET,
     as_json: options.AsJson = False,
 ) -> None:
     """Write Parquet files and a dataset card, which `datasets.load_dataset(FOLDER, CONFIG)` opens."""
     from mr_corpora.export import export
     from mr_corpora.source import parse_sources
 
-    sizes = export(parse_sources(sources, mr, column=column, encoding=encoding, delimiter=delimiter), output)
+    sizes = export(parse_sources(sources, **reading), output)
     if as_json:
         print_json(sizes)
         return

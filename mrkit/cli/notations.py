@@ -63,9 +63,9 @@ def _print_results(results: Mapping[str, IssResult]) -> None:
     )
 
 
+@options.with_reading_options
 def iss(
     source: OneSource,
-    mr: options.Mr = None,
     split: options.Split = "train",
     delta: Delta = 3,
     k: K = 3,
@@ -74,10 +74,7 @@ def iss(
     max_pairs: MaxPairs = 2_000_000,
     seed: Seed = 0,
     backend: Annotated[str, Option(help="numba, or apted, the slow reference.")] = "numba",
-    dialect: options.Dialect = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
+    reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -88,7 +85,7 @@ def iss(
     from mr_corpora.source import parse_source
 
     settings = Settings(delta, k, weighting, max_pairs, seed, backend, skip_invalid)
-    chosen = parse_source(source, mr, dialect=dialect, column=column, encoding=encoding, delimiter=delimiter)
+    chosen = parse_source(source, **reading)
     candidate, rows = _candidate(chosen, split, group_by)
     with blaming(rows):
         result = Analysis.of(candidate, settings).result
@@ -100,13 +97,13 @@ def iss(
     _warn({chosen.name: result})
 
 
+@options.with_reading_options
 def compare(
     sources: Annotated[
         list[str], Argument(help=f"A corpus in several formalisms, or two or more of: {options.SOURCE_HELP}")
     ],
     aligned: Annotated[bool, Option("--aligned", help="Score all on the same pairs of questions.")] = False,
     html: Html = None,
-    mr: options.Mr = None,
     split: options.Split = "train",
     delta: Delta = 3,
     k: K = 3,
@@ -114,10 +111,7 @@ def compare(
     weighting: Weighting = "templates",
     max_pairs: MaxPairs = 2_000_000,
     seed: Seed = 0,
-    dialect: options.Dialect = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
+    reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -127,8 +121,7 @@ def compare(
     from mr_corpora.source import parse_sources
 
     refuse_unwritable(html)
-    reading = {"dialect": dialect, "column": column, "encoding": encoding, "delimiter": delimiter}
-    chosen = parse_sources(sources, mr, **reading)
+    chosen = parse_sources(sources, **reading)
     if len(chosen) < 2:
         raise MrkitError("Give two or more sources, or a corpus in several formalisms. `mrkit iss` scores one.")
     read = {source.name: _candidate(source, split, group_by, aligned) for source in chosen}
@@ -152,11 +145,11 @@ def compare(
         html.write_text(comparison.to_html(), encoding="utf-8", errors="replace")
 
 
+@options.with_reading_options
 def explain(
     source: OneSource,
     top: Annotated[int, Option(help="How many added conditions to list.")] = 10,
     html: Html = None,
-    mr: options.Mr = None,
     split: options.Split = "train",
     delta: Delta = 3,
     k: K = 3,
@@ -164,10 +157,7 @@ def explain(
     weighting: Weighting = "templates",
     max_pairs: MaxPairs = 2_000_000,
     seed: Seed = 0,
-    dialect: options.Dialect = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
+    reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -177,7 +167,7 @@ def explain(
     from mr_corpora.source import parse_source
 
     refuse_unwritable(html)
-    chosen = parse_source(source, mr, dialect=dialect, column=column, encoding=encoding, delimiter=delimiter)
+    chosen = parse_source(source, **reading)
     (forms, formalism, utterances, groups), rows = _candidate(chosen, split, group_by)
     settings = {"delta": delta, "k": k, "weighting": weighting, "max_pairs": max_pairs, "seed": seed}
     with blaming(rows):

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -10,10 +14,6 @@ SOURCE_HELP = "`corpus[/config]`, or `[NAME=]FILE[,mr=…][,column=…][,dev=FIL
 _FILES = "Reading files"
 
 Mr = Annotated[str | None, Option(help="The formalism, such as sql or funql, or a .lark grammar.", metavar="NAME")]
-Dialect = Annotated[str | None, Option(help="The SQL dialect, such as postgres.", rich_help_panel=_FILES)]
-Column = Annotated[str | None, Option(help="The column of forms, by name or number.", rich_help_panel=_FILES)]
-Encoding = Annotated[str | None, Option(help="The encoding, if it is not UTF-8.", rich_help_panel=_FILES)]
-Delimiter = Annotated[str | None, Option(help="What parts cells, such as ; or tab.", rich_help_panel=_FILES)]
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed rows, and count them.")]
 Split = Annotated[str, Option(help="train, dev or test.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -24,3 +24,32 @@ Steps = Annotated[int | None, Option(min=1, help="Train for this many steps.")]
 Epochs = Annotated[float | None, Option(help="Train for this many passes over all rows.")]
 MixedPrecision = Annotated[str | None, Option(help="no, fp16 or bf16.")]
 Minutes = Annotated[float | None, Option(help="Fit the schedule to this many minutes.")]
+
+# How a command's sources are read, as keywords for `parse_source`.
+ReadingOptions = Mapping[str, Any]
+_READING_FLAGS = {
+    "mr": Mr,
+    "dialect": Annotated[str | None, Option(help="The SQL dialect, such as postgres.", rich_help_panel=_FILES)],
+    "column": Annotated[str | None, Option(help="The column of forms, by name or number.", rich_help_panel=_FILES)],
+    "encoding": Annotated[str | None, Option(help="The encoding, if it is not UTF-8.", rich_help_panel=_FILES)],
+    "delimiter": Annotated[str | None, Option(help="What parts cells, such as ; or tab.", rich_help_panel=_FILES)],
+}
+UNSET: ReadingOptions = MappingProxyType(dict.fromkeys(_READING_FLAGS))
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer a flag for each reading option, and hand them to the command together, as its `reading`."""
+
+    @functools.wraps(command)
+    def gathering(**given: Any) -> None:
+        reading = {name: given.pop(name, None) for name in _READING_FLAGS}
+        command(**given, reading=reading)
+
+    own = [item for item in inspect.signature(command, eval_str=True).parameters.values() if item.name != "reading"]
+    flags = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _READING_FLAGS.items()
+    ]
+    gathering.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *flags]}
+    return gathering

@@ -1,4 +1,4 @@
-"""`mrkit parse`, `eval` and `score`."""
+"""`mrkit parse` and `eval`."""
 
 from __future__ import annotations
 
@@ -14,21 +14,12 @@ from typer import Argument, Option
 from mr_forms import MrkitError
 from mr_forms.errors import printable
 from mrkit.cli import options
-from mrkit.cli.output import logger, print_json, print_table, refuse_unwritable
+from mrkit.cli.output import logger, print_json, refuse_unwritable
+from mrkit.cli.scoring import Database, Timeout, database_named, print_scores, warn_of_gaps
 from mrkit.extras import needing
-from mrkit.tables import interval, number
-
-_MEASURES = {
-    "exact_match": "Exact match",
-    "equivalent_match": "Equivalent",
-    "smatch": "Smatch",
-    "execution_match": "Execution",
-}
 
 Model = Annotated[str, Argument(help="A parser's folder or Hub id.")]
 Beams = Annotated[int, Option(min=1, help="The width of the beam. 1 is greedy search.")]
-Database = Annotated[str | None, Option(help="A SQLite file to run SQL on, or `geoquery`.", metavar="FILE")]
-Timeout = Annotated[float, Option(help="Seconds that one query may run.")]
 
 
 def parse(
@@ -90,37 +81,7 @@ def _print_parses_as_json(parses: Iterable[Mapping[str, Any]]) -> None:
     print("]" if opened else "[]")
 
 
-def _database(name: str | None) -> Path | str | None:
-    from mr_corpora.geo_database import geo_database
-
-    return geo_database() if name == "geoquery" and not Path(name).is_file() else name
-
-
-def _print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
-    shown = [name for name in _MEASURES if any(name in summary for summary in summaries.values())]
-    rows = [
-        [
-            name,
-            summary["rows"],
-            number(summary["exact_match"], 1),
-            interval(*summary["exact_match_interval"], digits=1),
-            *(number(summary.get(measure), 1) for measure in [*shown[1:], "well_formed"]),
-        ]
-        for name, summary in summaries.items()
-    ]
-    print_table(
-        ["Task", "Rows", "Exact match", "95% interval", *map(_MEASURES.__getitem__, shown[1:]), "Well formed"], rows
-    )
-
-
-def _report(summaries: Mapping[str, Mapping[str, Any]]) -> None:
-    for name, summary in summaries.items():
-        if summary["skipped"]:
-            logger.warning("%s: skipped %d invalid rows.", name, summary["skipped"])
-        if failed := summary.get("failed_references"):
-            logger.warning("%s: %d reference queries fail to run, and are left out of execution match.", name, failed)
-
-
+@options.with_reading_options
 def eval(
     model: Model,
     task: Annotated[
@@ -135,11 +96,7 @@ def eval(
     ] = None,
     mistakes: Annotated[Path | None, Option(help="Likewise, for the rows that are no exact match.")] = None,
     update_card: Annotated[bool, Option("--update-card", help="Put the results in the parser's model card.")] = False,
-    mr: options.Mr = None,
-    dialect: options.Dialect = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
+    reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -157,61 +114,17 @@ def eval(
             task or (),
             split=split,
             num_beams=beams,
-            database=_database(database),
+            database=database_named(database),
             timeout=timeout,
             skip_invalid=skip_invalid,
-            mr=mr,
-            dialect=dialect,
-            column=column,
-            encoding=encoding,
-            delimiter=delimiter,
+            **reading,
         )
     records = [record for result in results.values() for record in result.records()]
     for path, chosen in [(predictions, records), (mistakes, [row for row in records if not row["exact_match"]])]:
         if path:
             path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in chosen), encoding="utf-8")
     summaries = {name: result.scores.summary for name, result in results.items()}
-    _report(summaries)
-    (print_json if as_json else _print_scores)(summaries)
+    warn_of_gaps(summaries)
+    (print_json if as_json else print_scores)(summaries)
     if update_card:
         record_results(RunFolder(model), summaries)
-
-
-def score(
-    predictions: Annotated[str, Argument(help="A file of predicted forms, in the references' order.")],
-    references: Annotated[str, Argument(help=options.SOURCE_HELP)],
-    mr: options.Mr = None,
-    split: Annotated[str | None, Option(help="Of the references. By default test, if they have one.")] = None,
-    database: Database = None,
-    timeout: Timeout = 5.0,
-    dialect: options.Dialect = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    skip_invalid: options.SkipInvalid = False,
-    as_json: options.AsJson = False,
-) -> None:
-    """Score any system's predictions. This needs no torch."""
-    from mr_corpora.geo_database import database_of
-    from mr_corpora.predictions import read_predictions
-    from mr_corpora.rows import blaming
-    from mr_corpora.source import parse_source
-    from mr_forms import scoring
-
-    source = parse_source(references, mr, dialect=dialect, column=column, encoding=encoding, delimiter=delimiter)
-    rows = source.rows(split or ("test" if "test" in source.splits else "train"))
-    forms = read_predictions(predictions, source.formalism, len(rows), encoding=encoding, delimiter=delimiter)
-    with blaming(rows):
-        summary = scoring.score(
-            forms,
-            [row.target for row in rows],
-            source.formalism,
-            database=_database(database) or database_of(source),
-            timeout=timeout,
-            skip_invalid=skip_invalid,
-        ).summary
-    _report({source.name: summary})
-    if as_json:
-        print_json(summary)
-    else:
-        _print_scores({source.name: summary})

@@ -16,6 +16,7 @@ from mrkit.extras import needing
 from mrkit.tables import number
 
 
+@options.with_reading_options
 def train(
     context: typer.Context,
     output: Annotated[Path, Option(help="A new folder for the parser.")],
@@ -38,19 +39,14 @@ def train(
     tracker: Annotated[list[str] | None, Option(help="An Accelerate tracker, such as tensorboard or wandb.")] = None,
     half: Annotated[bool, Option("--half", help="Store the weights as fp16.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in the output folder.")] = False,
-    mr: options.Mr = None,
-    dialect: options.Dialect = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
+    reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Train one parser on one task or many."""
     from mr_corpora.source import parse_source
 
-    reading = {"dialect": dialect, "column": column, "encoding": encoding, "delimiter": delimiter}
-    sources = [parse_source(text, mr, **reading) for text in task or []]
+    sources = [parse_source(text, **reading) for text in task or []]
     with needing("parser"):
         from pointer_parser import training
 

@@ -29,8 +29,8 @@ PAPER_RECIPES = "paper"
 Run = dict[str, Any]
 
 
-def place_of(source: Source) -> str | None:
-    return source.place if isinstance(source, CorpusSource) else None
+def corpus_of(source: Source) -> str | None:
+    return source.full_name if isinstance(source, CorpusSource) else None
 
 
 def accuracy(run: Run, source: Source) -> float:
@@ -69,7 +69,7 @@ class Lab:
         )
         if not self.follows_paper:
             return load_recipe(self.recipe, architecture=model, **settings)
-        corpus = (place_of(sources[0]) or "").partition("/")[0]
+        corpus = (corpus_of(sources[0]) or "").partition("/")[0]
         # The paper gives no recipe for other corpora, so they take that of TOP, its largest.
         name = model if model != "single" else corpus if corpus in PAPER["corpora"] else "top"
         return load_recipe(f"paper-{name}", **settings)

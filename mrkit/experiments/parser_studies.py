@@ -11,7 +11,7 @@ from typing import Any
 from mr_corpora.source import Source
 from mr_forms import MrkitError
 from mr_forms.errors import unknown
-from mrkit.experiments.lab import Lab, Run, accuracy, place_of, spread, with_deviation
+from mrkit.experiments.lab import Lab, Run, accuracy, corpus_of, spread, with_deviation
 from mrkit.tables import Report, Table, number
 from pointer_parser.configuration_pointer import ARCHITECTURES
 from pointer_parser.paper import PAPER, caveat, figure
@@ -31,7 +31,7 @@ class _Grid:
 
     def add(self, row: str, source: Source, runs: Sequence[Run], published: list[float] | None) -> None:
         cell = spread([accuracy(run, source) for run in runs])
-        cell |= {"paper": published, "not_comparable": caveat(place_of(source)) or None}
+        cell |= {"paper": published, "not_comparable": caveat(corpus_of(source)) or None}
         self.cells.setdefault(row, {})[source.name] = cell
 
     @staticmethod
@@ -78,7 +78,7 @@ def reproduce_sampling(lab: Lab, sources: Sequence[Source], models: Sequence[str
             runs = lab.runs(model, sources, sampling=sampler)
             for source in sources:
                 grid.add(
-                    f"{model}, {sampler}", source, runs, figure(PAPER["sampling"][model][sampler], place_of(source))
+                    f"{model}, {sampler}", source, runs, figure(PAPER["sampling"][model][sampler], corpus_of(source))
                 )
     return grid.report("Sampling")
 
@@ -103,7 +103,7 @@ def reproduce_architectures(lab: Lab, sources: Sequence[Source], models: Sequenc
     for model, groups in _equally_trained(lab, sources, models, sources).items():
         for index, source in enumerate(sources):
             runs = groups[index if model == "single" else 0]
-            grid.add(model, source, runs, figure(PAPER["architectures"][model], place_of(source)))
+            grid.add(model, source, runs, figure(PAPER["architectures"][model], corpus_of(source)))
         costs[model] = {
             "parameters": sum(runs[0]["parameters"] for runs in groups),
             "seconds": sum(statistics.fmean(run["seconds"] for run in runs) for runs in groups),
@@ -127,7 +127,7 @@ def reproduce_cfq(lab: Lab, splits: Sequence[Source], others: Sequence[Source], 
     """Each of CFQ's `splits` alone, and as one more task beside the `others`."""
     grid, models = _Grid(lab, splits), _chosen("architecture", models, ARCHITECTURES)
     for split in splits:
-        place = place_of(split) or ""
+        place = corpus_of(split) or ""
         for model, (runs,) in _equally_trained(lab, [*others, split], models, [split]).items():
             published = (
                 PAPER["cfq"][model].get(place.removeprefix("cfq/").rstrip("123")) if place[:4] == "cfq/" else None
@@ -142,13 +142,13 @@ def reproduce_pairs(lab: Lab, sources: Sequence[Source], models: Sequence[str]) 
     grid, models = _Grid(lab, sources), _chosen("architecture", models, ARCHITECTURES)
     for source in sources if "single" in models else ():
         grid.add(
-            "single", source, lab.runs("single", [source]), figure(PAPER["architectures"]["single"], place_of(source))
+            "single", source, lab.runs("single", [source]), figure(PAPER["architectures"]["single"], corpus_of(source))
         )
     for model in [model for model in models if model in _SHARED]:
         for pair in combinations(sources, 2):
             runs = lab.runs(model, pair)
             for auxiliary, main in (pair, pair[::-1]):
-                place = place_of(auxiliary) or ""
+                place = corpus_of(auxiliary) or ""
                 row = PAPER["pairs"][model].get(place.partition("/")[0], ()) if place in PAPER["caveats"] else ()
-                grid.add(f"{model} + {auxiliary.name}", main, runs, figure(row, place_of(main)))
+                grid.add(f"{model} + {auxiliary.name}", main, runs, figure(row, corpus_of(main)))
     return grid.report("With auxiliary task")

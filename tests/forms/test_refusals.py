@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from mr_forms import FormError, MrkitError, formalism_names, get_formalism, parse
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH
-from mr_forms.tokens import NOTATIONS
 from support.forms import EVERY_FORM, FORMS
 
 MARKS = [*"()[]{},;:.'\"`\\/-+*=<>?$#~@_|^! \n\t\0é東", "and", "not", "select", "as", "1e", "lambda", "call", "var"]
@@ -18,7 +17,7 @@ def test_every_formalism_has_sample_forms():
 
 @st.composite
 def damaged(draw, mr):
-    tokens = NOTATIONS[get_formalism(mr).notation].split(draw(st.sampled_from(FORMS[mr])))
+    tokens = get_formalism(mr).notation.split(draw(st.sampled_from(FORMS[mr])))
     for _ in range(draw(st.integers(1, 3))):
         place, dropped = draw(st.integers(0, len(tokens))), draw(st.integers(0, 3))
         tokens[place : place + dropped] = draw(st.lists(st.sampled_from(MARKS + tokens), max_size=2))
@@ -49,7 +48,7 @@ def test_trailing_text_and_missing_ends_are_refused(mr, form):
 
 @pytest.mark.parametrize(("mr", "form"), EVERY_FORM)
 def test_tidying_changes_only_spacing(mr, form):
-    notation = NOTATIONS[get_formalism(mr).notation]
+    notation = get_formalism(mr).notation
     tidy = notation.tidy(form)
     assert parse(tidy, mr) == parse(form, mr)
     assert notation.same(tidy, form) and notation.is_balanced(tidy) and notation.tidy(tidy) == tidy

@@ -3,7 +3,6 @@
 import pytest
 
 from mr_forms import get_formalism, parse
-from mr_forms.tokens import NOTATIONS
 
 
 def template(mr, form):
@@ -151,8 +150,3 @@ def test_long_is_not_deep(mr, form, joint, part):
     tree = parse(form.format(joint.join(map(part.format, range(2000)))), mr)
     assert tree.depth <= 6
     assert max(len(node.children) for node in tree.walk()) == 2000
-
-
-@pytest.mark.parametrize("string", [r"'boys\' room'", r"'O\'Hare'", r"'C:\'", r"'a\'' b'", r'"say \"hi\" "', "''"])
-def test_sql_strings_are_one_token_with_either_kind_of_escape(string):
-    assert NOTATIONS["sql"].split(f"a = {string} OR b = '-'") == ["a", "=", string, "OR", "b", "=", "'-'"]

@@ -38,7 +38,7 @@ def read_content(content: bytes, name: str, reading: Reading) -> list[Row]:
 
 
 def _read_text(text: str, name: str, suffix: str, reading: Reading) -> list[Row]:
-    notation = reading.formalism.notation if reading.formalism else None
+    notation = reading.formalism.notation.name if reading.formalism else None
     start = text.lstrip()[:1]
     if suffix != ".csv" and start in ("{", "[") and starts_with_row(text, reading):
         return read_json(text, name, reading)

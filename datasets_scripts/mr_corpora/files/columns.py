@@ -36,7 +36,7 @@ class Reading:
 
     def is_form(self, cell: str) -> bool:
         """Whether a cell is surely a form. Where any string is one, that says nothing."""
-        return self.formalism is not None and self.formalism.name != "text" and self.formalism.reads(cell)
+        return self.formalism is not None and not self.formalism.reads_anything and self.formalism.reads(cell)
 
 
 def fold(name: str) -> str:

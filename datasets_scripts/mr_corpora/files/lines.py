@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mr_forms import Formalism
-from mr_forms.tokens import CLOSER, NOTATIONS, Notation
+from mr_forms.notation import CLOSER
 
-_QUERY_LANGUAGES = ("sql", "sparql")
 _CLAUSES = "from|where|join|on|using|and|or|having|limit|offset|union|intersect|except|set|values|when|then|else|end"
 _GOES_ON = re.compile(
     rf"\s*(?:(?:{_CLAUSES}|inner|left|right|full|cross|natural|(?:group|order)\s+by)\b|[,;(){{]|--)", re.IGNORECASE
@@ -39,8 +38,8 @@ class Joiner:
         self.lines = lines
         self.formalism = formalism
         self.tabbed = tabbed
-        self.notation: Notation = NOTATIONS[formalism.notation if formalism else "generic"]
-        self.is_query = formalism is not None and formalism.notation in _QUERY_LANGUAGES
+        self.notation = (formalism or Formalism).notation
+        self.is_query = self.notation.has_clauses
 
     def records(self) -> Iterator[tuple[int, str, str]]:
         """The index of each record's first line, that line, and the further lines of its form."""
@@ -76,7 +75,7 @@ class Joiner:
             yield line
 
     def _depth(self, line: str) -> int:
-        brackets = self.notation.brackets
+        brackets = self.notation.bracket_tokens
         if sum(line.count(bracket) * (1 if bracket in CLOSER else -1) for bracket in brackets) == 0:
             return 0
         return sum(1 if token in CLOSER else -1 for token in self.notation.split(line) if token in brackets)
@@ -84,7 +83,7 @@ class Joiner:
     def _is_glued(self, form: list[str], line: str) -> bool:
         """Whether a query goes on in this line, though no bracket says so."""
         last = form[-1].rstrip()
-        if last.endswith(";") and self.notation is NOTATIONS["sql"]:
+        if self.notation.terminator and last.endswith(self.notation.terminator):
             return False
         if _GOES_ON.match(line) and not _PREAMBLE.match(line):
             return True

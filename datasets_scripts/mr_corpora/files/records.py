@@ -20,7 +20,7 @@ _Item = tuple[Any, int | None]
 
 
 def _forms_are_json(reading: Reading) -> bool:
-    return reading.formalism is None or reading.formalism.notation == "json"
+    return reading.formalism is None or reading.formalism.notation.is_json
 
 
 def _is_row(item: object, reading: Reading) -> bool:

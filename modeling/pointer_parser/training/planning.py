@@ -73,7 +73,7 @@ def make_plan(
     encoded = []
     for task in tasks:
         name, formalism, rows = task.source.name, task.source.formalism, task.splits[TRAIN]
-        if name in entries and entries[name]["notation"] != formalism.notation:
+        if name in entries and entries[name]["notation"] != formalism.notation.name:
             raise MrkitError(
                 f"{start} already has a task '{name}' in {entries[name]['formalism']}. Choose another name."
             )

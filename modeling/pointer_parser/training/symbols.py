@@ -46,15 +46,15 @@ def learn_task(
 
 
 def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> dict[str, Any]:
-    task = {"name": name, "formalism": formalism.name, "notation": formalism.notation, "style": STYLES[0]}
+    task = {"name": name, "formalism": formalism.name, "notation": formalism.notation.name, "style": STYLES[0]}
     blank: dict[str, Any] = {"never_copied": [], "symbols": [], "follows": [], "single_root": True, "max_actions": 0}
     vocabulary = Vocabulary(task | blank)
     seen: Counter[str] = Counter()
     missed: Counter[str] = Counter()
     styles: dict[str, set[str]] = {}
     for words, form in examples:
-        tokens, transcriber = vocabulary.tokens(form), Transcriber(words, formalism.notation, "same")
-        for token in {tokens[index] for index in copyable(tokens, formalism.notation)}:
+        tokens, transcriber = vocabulary.tokens(form), Transcriber(words, formalism.notation.name, "same")
+        for token in {tokens[index] for index in copyable(tokens, formalism.notation.name)}:
             if missed[token] >= 20 and 2 * missed[token] >= seen[token]:
                 continue
             seen[token] += 1

@@ -30,7 +30,7 @@ class Task:
         source = self.source
         about: dict[str, Any] = {"formalism": source.formalism.name, "corpus": None}
         if isinstance(source, CorpusSource):
-            about["corpus"] = source.place
+            about["corpus"] = source.full_name
         return about | {
             "rows": {split: len(rows) for split, rows in self.splits.items()},
             "skipped": self.skipped,

@@ -1,0 +1,93 @@
+"""`mrkit score`, and how scores are shown."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from mrkit.cli import options
+from mrkit.cli.output import logger, print_json, print_table
+from mrkit.tables import interval, number
+
+_MEASURES = {
+    "exact_match": "Exact match",
+    "equivalent_match": "Equivalent",
+    "smatch": "Smatch",
+    "execution_match": "Execution",
+}
+
+Database = Annotated[str | None, Option(help="A SQLite file to run SQL on, or `geoquery`.", metavar="FILE")]
+Timeout = Annotated[float, Option(help="Seconds that one query may run.")]
+
+
+def database_named(name: str | None) -> Path | str | None:
+    from mr_corpora.geo_database import geo_database
+
+    return geo_database() if name == "geoquery" and not Path(name).is_file() else name
+
+
+def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
+    shown = [name for name in _MEASURES if any(name in summary for summary in summaries.values())]
+    rows = [
+        [
+            name,
+            summary["rows"],
+            number(summary["exact_match"], 1),
+            interval(*summary["exact_match_interval"], digits=1),
+            *(number(summary.get(measure), 1) for measure in [*shown[1:], "well_formed"]),
+        ]
+        for name, summary in summaries.items()
+    ]
+    print_table(
+        ["Task", "Rows", "Exact match", "95% interval", *map(_MEASURES.__getitem__, shown[1:]), "Well formed"], rows
+    )
+
+
+def warn_of_gaps(summaries: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, summary in summaries.items():
+        if summary["skipped"]:
+            logger.warning("%s: skipped %d invalid rows.", name, summary["skipped"])
+        if failed := summary.get("failed_references"):
+            logger.warning("%s: %d reference queries fail to run, and are left out of execution match.", name, failed)
+
+
+@options.with_reading_options
+def score(
+    predictions: Annotated[str, Argument(help="A file of predicted forms, in the references' order.")],
+    references: Annotated[str, Argument(help=options.SOURCE_HELP)],
+    split: Annotated[str | None, Option(help="Of the references. By default test, if they have one.")] = None,
+    database: Database = None,
+    timeout: Timeout = 5.0,
+    reading: options.ReadingOptions = options.UNSET,
+    skip_invalid: options.SkipInvalid = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score any system's predictions. This needs no torch."""
+    from mr_corpora.geo_database import database_of
+    from mr_corpora.predictions import read_predictions
+    from mr_corpora.rows import blaming
+    from mr_corpora.source import parse_source
+    from mr_forms import scoring
+
+    source = parse_source(references, **reading)
+    rows = source.rows(split or ("test" if "test" in source.splits else "train"))
+    forms = read_predictions(
+        predictions, source.formalism, len(rows), encoding=reading["encoding"], delimiter=reading["delimiter"]
+    )
+    with blaming(rows):
+        summary = scoring.score(
+            forms,
+            [row.target for row in rows],
+            source.formalism,
+            database=database_named(database) or database_of(source),
+            timeout=timeout,
+            skip_invalid=skip_invalid,
+        ).summary
+    warn_of_gaps({source.name: summary})
+    if as_json:
+        print_json(summary)
+    else:
+        print_scores({source.name: summary})
