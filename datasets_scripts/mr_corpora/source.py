@@ -68,8 +68,10 @@ class CorpusSource(Source):
     folder: str | None = None
 
     @property
-    def place(self) -> str:
+    def full_name(self) -> str:
         return f"{self.corpus_name}/{self.config_name}"
+
+    place = full_name  # its released name
 
     @property
     def corpus(self) -> Corpus:

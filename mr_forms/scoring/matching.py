@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterator
 
+from mr_forms.formalism import Formalism
 from mr_forms.tree import Tree
 
 _Colours = dict[str, int]
@@ -70,3 +71,8 @@ class _Matcher:
 
 def equivalent(one: Tree, other: Tree, conjunctions: Container[str]) -> bool:
     return one == other or _Matcher(one, other, conjunctions).matches()
+
+
+def same_meaning(formalism: Formalism, one: str, other: str) -> bool:
+    """Equivalent match, for two well-formed forms."""
+    return equivalent(formalism.meaning(one), formalism.meaning(other), formalism.unordered)

@@ -15,7 +15,7 @@ from mr_forms.errors import FormError, MrkitError
 from mr_forms.formalism import Formalism, listed
 from mr_forms.progress import progress
 from mr_forms.registry import FormalismLike, get_formalism
-from mr_forms.scoring.matching import equivalent
+from mr_forms.scoring.matching import same_meaning
 from mr_forms.tree import Tree
 
 _Z = 1.959964
@@ -82,10 +82,7 @@ def _judge(formalism: Formalism, prediction: str, reference: str, gold: Tree) ->
     is_exact = tree is not None and formalism.notation.same(prediction, reference)
     verdict: Verdict = {"well_formed": tree is not None, "exact_match": is_exact}
     if not formalism.notation.is_graph:
-        meanings = map(formalism.meaning, (prediction, reference))
-        is_equivalent = is_exact or (
-            tree is not None and equivalent(next(meanings), next(meanings), formalism.unordered)
-        )
+        is_equivalent = is_exact or (tree is not None and same_meaning(formalism, prediction, reference))
         return verdict | {"equivalent_match": is_equivalent}
     from mr_forms.scoring.smatch import overlap
 
