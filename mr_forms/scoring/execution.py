@@ -1,71 +1,90 @@
-"""Running SQL on a SQLite file, read-only and within a time limit."""
+"""Execution match: whether two queries give the same rows on a SQLite database."""
 
 from __future__ import annotations
 
-import math
 import os
 import sqlite3
-import time
-from collections import Counter
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
-
-import sqlglot
+from typing import Any
 
 from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism
+from mr_forms.scoring.database import Database, QueryError, Row, find_database
+from mr_forms.scoring.results import TOLERANCE, are_among, same_sequence
+from mr_forms.scoring.ties import differ_only_in_ties, sorted_query
+from mr_forms.scoring.translation import add_functions, translate
 
 MAX_ROWS = 1_000_000
-_MAX_VALUE_BYTES = 10_000_000
-_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 
 
-class Database:
-    def __init__(self, path: str | os.PathLike[str], formalism: Formalism, seconds: float) -> None:
+class Execution:
+    """Runs each row's queries on its database: the one file at `place`, or the one in that folder with its db_id."""
+
+    def __init__(
+        self, place: str | os.PathLike[str], db_ids: Sequence[str | None], formalism: Formalism, seconds: float
+    ) -> None:
         if not formalism.is_executable:
             raise MrkitError(f"Only SQL can be run on a database, but the formalism is {formalism.name}.")
-        if not 0 < seconds < math.inf:
-            raise MrkitError(f"The time limit must be above 0 seconds, not {seconds}.")
-        self.formalism, self.seconds = formalism, seconds
-        try:
-            self._connection = sqlite3.connect(Path(path).expanduser().resolve().as_uri() + "?mode=ro", uri=True)
-            is_empty = not self._connection.execute("SELECT 1 FROM sqlite_master").fetchone()
-        except sqlite3.Error as error:
-            raise MrkitError(f"Cannot open {os.fspath(path)} as a SQLite database: {error}.") from None
-        if is_empty:
-            raise MrkitError(f"The database {os.fspath(path)} has no tables.")
-        self._connection.text_factory = bytes
-        self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
-        self._connection.set_authorizer(self._authorize)
-
-    @staticmethod
-    def _authorize(action: int, *_: str | None) -> int:
-        return sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
+        self.place, self.seconds = Path(os.path.expanduser(place)), seconds
+        dialect = getattr(formalism, "dialect", None)
+        self.translated_from: str | None = None if dialect in ("", "sqlite") else dialect
+        if os.path.isdir(self.place):
+            self._paths = [find_database(self.place, db_id, row) for row, db_id in enumerate(db_ids)]
+        else:
+            self._paths = [self.place] * len(db_ids)
+        # A file that is no database is refused before any query is run.
+        for path in dict.fromkeys(self._paths):
+            Database(path, seconds).close()
+        self._open: Database | None = None
 
     def close(self) -> None:
-        self._connection.close()
+        if self._open:
+            self._open.close()
 
-    def _run(self, query: str, most: int) -> list[tuple[object, ...]] | None:
-        """None if the query fails, runs out of time or gives more than `most` rows."""
-        deadline = time.monotonic() + self.seconds
-        self._connection.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
+    @property
+    def signature(self) -> list[str]:
+        parts = [f"database:{self.place.resolve().name}", f"sqlite:{sqlite3.sqlite_version}"]
+        parts += [f"translated:{self.translated_from}"] if self.translated_from else []
+        return [*parts, f"tolerance:{TOLERANCE:g}"]
+
+    def _database(self, row: int) -> Database:
+        """One is open at a time, since a benchmark can have more databases than a process may have open files."""
+        if self._open is None or self._open.path != self._paths[row]:
+            self.close()
+            self._open = Database(self._paths[row], self.seconds)
+            if self.translated_from:
+                add_functions(self._open.connection)
+        return self._open
+
+    def _for_sqlite(self, query: str) -> str:
+        return translate(query, self.translated_from) if self.translated_from else query
+
+    def judge(self, row: int, prediction: str, reference: str, is_well_formed: bool) -> dict[str, Any]:
+        """The match is None if the reference fails, and `reference_error` says why."""
+        database = self._database(row)
         try:
-            if dialect := getattr(self.formalism, "dialect", None):
-                query = sqlglot.transpile(query, read=dialect, write="sqlite")[0]
-            rows = list(islice(self._connection.execute(query), most + 1))
-        except (sqlite3.Error, sqlglot.errors.SqlglotError, ValueError, MemoryError) as error:
-            # SQLite swallows a Ctrl-C that reaches the progress handler, and reports only that it stopped.
-            if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT" and time.monotonic() <= deadline:
-                raise KeyboardInterrupt from None
-            return None
-        return rows if len(rows) <= most else None
+            reference = self._for_sqlite(reference)
+            expected = database.rows(reference, MAX_ROWS + 1)
+            if len(expected) > MAX_ROWS:
+                raise QueryError(f"it gives more than {MAX_ROWS:,} rows")
+        except QueryError as error:
+            return {"execution_match": None, "reference_error": str(error)}
+        # SQLite is the judge of its own text. Translating a malformed query might mend it.
+        if not isinstance(prediction, str) or (self.translated_from and not is_well_formed):
+            return {"execution_match": False}
+        try:
+            found = database.rows(self._for_sqlite(prediction), len(expected) + 1)
+        except QueryError:
+            return {"execution_match": False}
+        return {"execution_match": _is_answer(found, database, reference, expected)}
 
-    def matches(self, prediction: str | None, reference: str) -> bool | None:
-        """Whether both give the same rows, in the same order if the reference sorts them. None if it fails."""
-        expected = self._run(reference, MAX_ROWS)
-        if expected is None:
-            return None
-        found = None if prediction is None else self._run(prediction, len(expected))
-        if any(part.label == "order by" for part in self.formalism.parse(reference).children):
-            return found == expected
-        return found is not None and Counter(found) == Counter(expected)
+
+def _is_answer(found: list[Row], database: Database, reference: str, expected: list[Row]) -> bool:
+    if len(found) != len(expected):
+        return False
+    if same_sequence(found, expected):
+        return True
+    if query := sorted_query(reference):
+        return differ_only_in_ties(database, query, expected, found)
+    return are_among(found, expected)

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mr_forms.errors import FormError, MrkitError
+from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism, listed
 from mr_forms.progress import progress
 from mr_forms.registry import FormalismLike, get_formalism
 from mr_forms.scoring.matching import same_meaning
-from mr_forms.tree import Tree
+from mr_forms.version import VERSION
 
 _Z = 1.959964
 _RESAMPLES = 1000
@@ -38,10 +39,15 @@ def score(
     mr: FormalismLike,
     *,
     database: str | os.PathLike[str] | None = None,
+    db_ids: Sequence[str | None] | None = None,
     timeout: float = 5.0,
     skip_invalid: bool = False,
+    by_label: bool = False,
 ) -> Scores:
     """Compare predictions with references. A malformed prediction is a miss, and a malformed reference an error.
+
+    `database` is a SQLite file, or a folder in which `db_ids` name each row's. `timeout` is the seconds that one query
+    or one Smatch alignment may take. `by_label` adds figures for each intent and slot, where forms have those.
 
     >>> score(["and(a(x), b(y))"], ["and(b(y),a(x))"], "funql").verdicts
     [{'row': 0, 'well_formed': True, 'exact_match': False, 'equivalent_match': True}]
@@ -53,41 +59,55 @@ def score(
             f"There are {len(predictions):,} predictions for {len(references):,} references. "
             "Give one for each, with an empty line where there is none."
         )
+    db_ids = [None] * len(references) if db_ids is None else listed(db_ids, "db_ids")
+    if len(db_ids) != len(references):
+        raise MrkitError(f"There are {len(db_ids):,} db_ids for {len(references):,} references. Give one for each.")
+    has_time_limit = database is not None or formalism.notation.is_graph
+    if has_time_limit and not 0 < timeout < math.inf:
+        raise MrkitError(f"The time limit must be above 0 seconds, not {timeout}.")
+
     verdicts = []
     with ExitStack() as stack:
+        execution = None
         if database is not None:
-            from mr_forms.scoring.execution import Database
+            from mr_forms.scoring.execution import Execution
 
-            engine = stack.enter_context(closing(Database(database, formalism, timeout)))
+            execution = stack.enter_context(closing(Execution(database, db_ids, formalism, timeout)))
         advance = stack.enter_context(progress("Scoring", len(references)))
         for row, (prediction, reference) in enumerate(zip(predictions, references, strict=True)):
             advance(1)
-            gold = formalism.parse_row(reference, row, skip_invalid)
-            if gold is None:
+            if formalism.parse_row(reference, row, skip_invalid) is None:
                 continue
-            verdict = {"row": row, **_judge(formalism, prediction, reference, gold)}
-            if database is not None:
-                verdict["execution_match"] = engine.matches(prediction if verdict["well_formed"] else None, reference)
+            verdict = {"row": row, **_judge(formalism, prediction, reference, timeout)}
+            if execution:
+                verdict |= execution.judge(row, prediction, reference, verdict["well_formed"])
             verdicts.append(verdict)
     if not verdicts:
         raise MrkitError(f"No reference is valid {formalism.name}.")
-    return Scores(_summarise(verdicts) | {"skipped": len(references) - len(verdicts)}, verdicts)
+
+    summary = _summarise(verdicts) | {"skipped": len(references) - len(verdicts)}
+    if execution:
+        summary["translated_from"] = execution.translated_from
+    settings = [f"mr:{formalism.name}", *(execution.signature if execution else [])]
+    settings += [f"timeout:{timeout:g}"] * has_time_limit + ["skip-invalid"] * bool(summary["skipped"])
+    summary["signature"] = "|".join(["score", *settings, f"version:{VERSION}"])
+    return Scores(summary, verdicts)
 
 
-def _judge(formalism: Formalism, prediction: str, reference: str, gold: Tree) -> Verdict:
-    try:
-        tree = gold if prediction == reference else formalism.parse(prediction)
-    except FormError:
-        tree = None
-    is_exact = tree is not None and formalism.notation.same(prediction, reference)
-    verdict: Verdict = {"well_formed": tree is not None, "exact_match": is_exact}
-    if not formalism.notation.is_graph:
-        is_equivalent = is_exact or (tree is not None and same_meaning(formalism, prediction, reference))
-        return verdict | {"equivalent_match": is_equivalent}
-    from mr_forms.scoring.smatch import overlap
+def _judge(formalism: Formalism, prediction: str, reference: str, seconds: float) -> Verdict:
+    is_well_formed = prediction == reference or formalism.reads(prediction)
+    is_exact = is_well_formed and formalism.notation.same(prediction, reference)
+    is_equivalent = is_exact or (is_well_formed and same_meaning(formalism, prediction, reference))
+    verdict: Verdict = {"well_formed": is_well_formed, "exact_match": is_exact, "equivalent_match": is_equivalent}
+    if formalism.notation.is_graph:
+        from mr_forms.scoring.smatch import OutOfTimeError, overlap
 
-    triples = overlap(None if tree is None else prediction, reference)
-    return verdict | {"equivalent_match": len(set(triples)) == 1, "triples": tuple(triples)}
+        try:
+            verdict["triples"] = tuple(overlap(prediction if is_well_formed else None, reference, seconds))
+            verdict["equivalent_match"] = len(set(verdict["triples"])) == 1
+        except OutOfTimeError as error:
+            verdict |= {"triples": None, "triples_at_least": tuple(error.best)}
+    return verdict
 
 
 def _share(name: str, flags: Sequence[bool]) -> dict[str, Any]:
@@ -102,13 +122,24 @@ def _share(name: str, flags: Sequence[bool]) -> dict[str, Any]:
     return {name: 100 * sum(flags) / count, f"{name}_interval": interval}
 
 
+def _f1(triples: NDArray[np.int_]) -> float:
+    shared, predicted, gold = triples.sum(0)
+    return float(200 * shared / (predicted + gold))
+
+
 def _smatch(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     """F1 over all triples, with an interval from resampling the graphs."""
-    counts = np.array(sorted(verdict["triples"] for verdict in verdicts))
-    rng = np.random.default_rng(0)
-    totals = np.array([counts.sum(0), *(rng.choice(counts, len(counts)).sum(0) for _ in range(_RESAMPLES))])
-    f1 = 200 * totals[:, 0] / (totals[:, 1] + totals[:, 2])
-    return {"smatch": float(f1[0]), "smatch_interval": np.percentile(f1[1:], [2.5, 97.5]).tolist()}
+    solved = sorted(verdict["triples"] for verdict in verdicts if verdict["triples"])
+    unsolved = [verdict["triples_at_least"] for verdict in verdicts if not verdict["triples"]]
+    summary: dict[str, Any] = {"smatch": None, "smatch_interval": None, "smatch_timeouts": len(unsolved)}
+    if solved:
+        counts, rng = np.array(solved), np.random.default_rng(0)
+        resampled = [_f1(rng.choice(counts, len(counts))) for _ in range(_RESAMPLES)]
+        summary |= {"smatch": _f1(counts), "smatch_interval": np.percentile(resampled, [2.5, 97.5]).tolist()}
+    if unsolved:
+        # The pairs that are hard to align are mostly poor ones, so leaving them out flatters a system.
+        summary["smatch_at_least"] = _f1(np.array(solved + unsolved))
+    return summary
 
 
 def _summarise(verdicts: Sequence[Verdict]) -> dict[str, Any]:

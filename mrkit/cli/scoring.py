@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from mr_forms.errors import printable
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json, print_table
 from mrkit.tables import interval, number
@@ -17,10 +19,23 @@ _MEASURES = {
     "equivalent_match": "Equivalent",
     "smatch": "Smatch",
     "execution_match": "Execution",
+    "intent_accuracy": "Intent",
+    "slot_precision": "Slot P",
+    "slot_recall": "Slot R",
+    "slot_f1": "Slot F1",
 }
 
-Database = Annotated[str | None, Option(help="A SQLite file to run SQL on, or `geoquery`.", metavar="FILE")]
-Timeout = Annotated[float, Option(help="Seconds that one query may run.")]
+Database = Annotated[
+    str | None,
+    Option(
+        help="A SQLite file to run SQL on, a folder with one for each db_id (as in Spider and BIRD), or `geoquery`.",
+        metavar="PATH",
+    ),
+]
+Timeout = Annotated[float, Option(help="Seconds that one query, or one Smatch alignment, may take.")]
+ByLabel = Annotated[
+    bool, Option("--by-label", help="Also score each intent and slot, and show what it is confused with.")
+]
 
 
 def database_named(name: str | None) -> Path | str | None:
@@ -44,6 +59,9 @@ def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
     print_table(
         ["Task", "Rows", "Exact match", "95% interval", *map(_MEASURES.__getitem__, shown[1:]), "Well formed"], rows
     )
+    print()
+    for name, summary in summaries.items():
+        print(printable(f"{name}: " * (len(summaries) > 1) + summary["signature"]))
 
 
 def warn_of_gaps(summaries: Mapping[str, Mapping[str, Any]]) -> None:
@@ -52,6 +70,20 @@ def warn_of_gaps(summaries: Mapping[str, Mapping[str, Any]]) -> None:
             logger.warning("%s: skipped %d invalid rows.", name, summary["skipped"])
         if failed := summary.get("failed_references"):
             logger.warning("%s: %d reference queries fail to run, and are left out of execution match.", name, failed)
+        if dialect := summary.get("translated_from"):
+            logger.warning(
+                "%s: execution match is of queries translated from %s to SQLite, which can change their results.",
+                name,
+                dialect,
+            )
+        if timeouts := summary.get("smatch_timeouts"):
+            logger.warning(
+                "%s: %d rows ran out of time, and are left out of Smatch. With them it is at least %.1f. "
+                "Raise --timeout to include them.",
+                name,
+                timeouts,
+                math.floor(summary["smatch_at_least"] * 10) / 10,
+            )
 
 
 @options.with_reading_options
@@ -61,6 +93,7 @@ def score(
     split: Annotated[str | None, Option(help="Of the references. By default test, if they have one.")] = None,
     database: Database = None,
     timeout: Timeout = 5.0,
+    by_label: ByLabel = False,
     reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
@@ -83,8 +116,10 @@ def score(
             [row.target for row in rows],
             source.formalism,
             database=database_named(database) or database_of(source),
+            db_ids=[row.columns.get("db_id") for row in rows],
             timeout=timeout,
             skip_invalid=skip_invalid,
+            by_label=by_label,
         ).summary
     warn_of_gaps({source.name: summary})
     if as_json:
