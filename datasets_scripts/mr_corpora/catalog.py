@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
-from mr_corpora import example, readers
+from mr_corpora import example, geo_splits, readers
 from mr_corpora.fetch import Files
+from mr_corpora.own_copies import own_files
 from mr_corpora.rows import Row
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN
 
@@ -31,6 +33,8 @@ class Config:
     own_copy: bool = False
     # Where it differs from the corpus's.
     licence: Licence | None = None
+    # Reads a split's utterances that no form expresses.
+    out_of_scope: Callable[[Files, str], list[str]] | None = None
 
     @property
     def splits(self) -> list[str]:
@@ -43,16 +47,27 @@ class Corpus:
     citation: str
     licence: Licence
     configs: Mapping[str, Config]
+    # Without one, the corpus's name stands for its configs that are named after their formalism.
     default: str | None = None
 
 
 MIT = Licence("MIT", "mit")
+CC_BY_SA = Licence("CC BY-SA 4.0", "cc-by-sa-4.0")
 NOT_STATED = Licence("not stated", "unknown", allows_sharing=False)
 LDC = Licence("LDC user agreement", "other", allows_sharing=False)
 
 _UNIMER = "Guo et al. 2020, Benchmarking Meaning Representations in Neural Semantic Parsing"
 _SHORT = {TRAIN: "train", DEV: "dev", TEST: "test"}
+_CLINC_KEYS = {TRAIN: "train", DEV: "val", TEST: "test"}
 _EIGHT = ["basketball", "blocks", "calendar", "housing", "publications", "recipes", "restaurants", "socialnetwork"]
+_GEO_SPLITS = {"template": "template_1.json", "tmcd": "tmcd_1.json", "length": "length.json"}
+# The SQL and lambda files word a few questions differently, so those splits lack them.
+_GEO_SIZES = {
+    "sql": {"template": (435, 110, 329), "tmcd": (437, 109, 328), "length": (436, 110, 328)},
+    "lambda": {"template": (436, 108, 331), "tmcd": (437, 110, 328), "length": (438, 109, 328)},
+    "prolog": {"template": (438, 110, 332), "tmcd": (440, 110, 330), "length": (440, 110, 330)},
+    "funql": {"template": (438, 110, 332), "tmcd": (440, 110, 330), "length": (440, 110, 330)},
+}
 _CFQ_SPLITS = ["question_complexity", "question_pattern", "query_complexity", "query_pattern", "random"]
 
 
@@ -64,6 +79,21 @@ def _example(mr: str) -> Reader:
     return lambda files, split: example.rows(mr, split)
 
 
+def _geoquery() -> dict[str, Config]:
+    standard = {
+        "sql": Config("sql", _tsv("geo_sql_question_based_{}.tsv"), (598, None, 279)),
+        "lambda": Config("lambda", _tsv("geo_lambda_calculus_{}.tsv"), (600, None, 280)),
+        "prolog": Config("prolog", _tsv("geo_prolog_{}_fixed.tsv"), (600, None, 280)),
+        "funql": Config("funql", _tsv("geo_funql_{}.tsv"), (600, None, 280)),
+    }
+    resplit = {
+        f"{mr}-{name}": Config(mr, partial(geo_splits.resplit, config.read, id_file), _GEO_SIZES[mr][name])
+        for mr, config in standard.items()
+        for name, id_file in _GEO_SPLITS.items()
+    }
+    return standard | resplit
+
+
 def _nlmaps_resplit(files: Files, split: str) -> list[Row]:
     part = "test" if split == TRAIN else "dev"
     rows = list(readers.line_aligned(files.pinned(f"nlmaps.v2.{part}.en"), files.pinned(f"nlmaps.v2.{part}.mrl")))
@@ -72,7 +102,7 @@ def _nlmaps_resplit(files: Files, split: str) -> list[Row]:
 
 def _nlmaps_official(files: Files, split: str) -> Iterable[Row]:
     origin = "NLMaps v2 from www.cl.uni-heidelberg.de/statnlpgroup/nlmaps"
-    utterances = files.own(f"nlmaps.v2.{_SHORT[split]}.en", origin)[0]
+    utterances = own_files(files, f"nlmaps.v2.{_SHORT[split]}.en", origin)[0]
     return readers.line_aligned(utterances, utterances.with_suffix(".mrl"))
 
 
@@ -81,7 +111,24 @@ def _top_name(split: str) -> str:
 
 
 def _top_official(files: Files, split: str) -> Iterable[Row]:
-    return readers.top_rows(files.own(_top_name(split), "the archive published with Gupta et al. 2018")[0])
+    return readers.top_rows(own_files(files, _top_name(split), "the archive published with Gupta et al. 2018")[0])
+
+
+def _topv2(domain: str, sizes: tuple[int, int, int], train: str = "train", dev: str = "eval") -> Config:
+    parts = {TRAIN: train, DEV: dev, TEST: "test"}
+    return Config("top", lambda files, split: readers.topv2_rows(files.pinned(f"{domain}_{parts[split]}.tsv")), sizes)
+
+
+def _clinc(files: Files, split: str) -> list[Row]:
+    """An intent is written as a TOP tree without slots."""
+    path = files.pinned("data_full.json")
+    pairs = readers.clinc_pairs(path, _CLINC_KEYS[split])
+    return [Row(utterance, f"[IN:{intent.upper()} ]", str(path)) for utterance, intent in pairs]
+
+
+def _clinc_out_of_scope(files: Files, split: str) -> list[str]:
+    pairs = readers.clinc_pairs(files.pinned("data_full.json"), f"oos_{_CLINC_KEYS[split]}")
+    return [utterance for utterance, _ in pairs]
 
 
 def _overnight(domains: list[str]) -> Reader:
@@ -105,16 +152,16 @@ def _bio(files: Files, split: str) -> list[Row]:
 
 def _ldc(files: Files, split: str) -> list[Row]:
     pattern = f"*amrs-{'training' if split == TRAIN else _SHORT[split]}*.txt"
-    paths = files.own(pattern, "LDC2017T10 from the Linguistic Data Consortium")
+    paths = own_files(files, pattern, "LDC2017T10 from the Linguistic Data Consortium")
     return [row for path in paths for row in readers.amr_rows(path)]
 
 
 def _cfq_official(name: str) -> Config:
-    origin = "storage.cloud.google.com/cfq_dataset/cfq1.1.tar.gz"
+    origin = "https://storage.googleapis.com/cfq_dataset/cfq1.1.tar.gz"
 
     def read(files: Files, split: str) -> Iterable[Row]:
-        indices = files.own(f"{name}.json", origin)[0]
-        return readers.cfq_official(files.own("dataset.json", origin)[0], indices, _SHORT[split])
+        indices = own_files(files, f"{name}.json", origin)[0]
+        return readers.cfq_official(own_files(files, "dataset.json", origin)[0], indices, _SHORT[split])
 
     return Config("sparql", read, (0, 0, 0), own_copy=True)
 
@@ -129,7 +176,7 @@ CORPORA = {
     "atis": Corpus(
         "Questions about flights, in four formalisms.",
         f"Price 1990, Evaluation of Spoken Language Systems: the ATIS Domain; {_UNIMER}",
-        MIT,
+        Licence("LDC; forms MIT", "other", allows_sharing=False),
         {
             "sql": Config(
                 "sql",
@@ -143,14 +190,11 @@ CORPORA = {
     ),
     "geoquery": Corpus(
         "Questions about the geography of the United States, in four formalisms.",
-        f"Zelle and Mooney 1996, Learning to Parse Database Queries Using Inductive Logic Programming; {_UNIMER}",
-        MIT,
-        {
-            "sql": Config("sql", _tsv("geo_sql_question_based_{}.tsv"), (598, None, 279)),
-            "lambda": Config("lambda", _tsv("geo_lambda_calculus_{}.tsv"), (600, None, 280)),
-            "prolog": Config("prolog", _tsv("geo_prolog_{}_fixed.tsv"), (600, None, 280)),
-            "funql": Config("funql", _tsv("geo_funql_{}.tsv"), (600, None, 280)),
-        },
+        f"Zelle and Mooney 1996, Learning to Parse Database Queries Using Inductive Logic Programming; {_UNIMER}; "
+        "for the template, TMCD and length splits, Qiu et al. 2022, Improving Compositional Generalization with Latent "
+        "Structure and Data Augmentation",
+        Licence("GPL 2.0; forms MIT", "gpl-2.0"),
+        _geoquery(),
     ),
     "jobs": Corpus(
         "Questions about job postings, in four formalisms.",
@@ -187,10 +231,29 @@ CORPORA = {
         },
         default="mirror",
     ),
+    "topv2": Corpus(
+        "Requests about weather and reminders, as nested intents and slots: whole, or at 25 rows per intent and slot.",
+        "Chen et al. 2020, Low-Resource Domain Adaptation for Compositional Task-Oriented Semantic Parsing",
+        CC_BY_SA,
+        {
+            "weather": _topv2("weather", (23054, 2667, 5682)),
+            "weather-25spis": _topv2("weather", (176, 147, 5682), "train_25spis", "valid_25spis"),
+            "reminder": _topv2("reminder", (17840, 2526, 5767)),
+            "reminder-25spis": _topv2("reminder", (493, 337, 5767), "train_25spis", "valid_25spis"),
+        },
+        default="weather",
+    ),
+    "clinc": Corpus(
+        "Requests to an assistant, each with one of 150 intents (CLINC150).",
+        "Larson et al. 2019, An Evaluation Dataset for Intent Classification and Out-of-Scope Prediction",
+        Licence("CC BY 3.0", "cc-by-3.0"),
+        {"full": Config("top", _clinc, (15000, 3000, 4500), out_of_scope=_clinc_out_of_scope)},
+        default="full",
+    ),
     "overnight": Corpus(
         "Paraphrased questions in eight domains, or eleven, in lambda DCS.",
         "Wang, Berant and Liang 2015, Building a Semantic Parser Overnight",
-        NOT_STATED,
+        CC_BY_SA,
         {
             "eight": Config("overnight", _overnight(_EIGHT), (10942, None, 2740)),
             "eleven": Config(

@@ -18,9 +18,9 @@ _TABLES = ("border_info", "city", "highlow", "lake", "mountain", "river", "state
 
 def database_of(source: Source | None) -> Path | None:
     """The database that comes with a source, if one does."""
-    return (
-        geo_database(source.folder) if isinstance(source, CorpusSource) and source.full_name == "geoquery/sql" else None
-    )
+    if isinstance(source, CorpusSource) and source.corpus_name == "geoquery" and source.formalism.is_executable:
+        return geo_database(source.folder)
+    return None
 
 
 def geo_database(folder: str | None = None) -> Path:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import mmap
 import re
+import string
 import zipfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from mr_corpora.files.penman import read_penman
@@ -18,6 +20,7 @@ _EXAMPLE = re.compile(
     r'\(example\s+\(utterance\s+("(?:[^"\\]|\\.)*"|[^\s()]+)\).*?\(targetFormula\s+(.*?)\s*\)\s*\)\s*(?=\(example\s|\Z)',
     re.DOTALL,
 )
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _CFQ_FIELD = re.compile(rb'"(question|sparql)PatternModEntities":\s*("(?:[^"\\]|\\.)*")')
 
 
@@ -33,6 +36,17 @@ def tab_separated(path: Path) -> Iterator[Row]:
 
 def top_rows(path: Path) -> Iterator[Row]:
     return (row for row in tab_separated(path) if "UNSUPPORTED" not in row.target)
+
+
+def topv2_rows(path: Path) -> Iterator[Row]:
+    """All rows under the header, the unsupported ones too, as its paper scores them."""
+    return islice(tab_separated(path), 1, None)
+
+
+def clinc_pairs(path: Path, key: str) -> list[list[str]]:
+    """One list of `[utterance, intent]`."""
+    pairs: list[list[str]] = json.loads(read_text(path))[key]
+    return pairs
 
 
 def _aligned(utterances: str, targets: str, path: str) -> Iterator[Row]:
@@ -69,11 +83,26 @@ def cfq_mirror(archive: Path, split: str) -> Iterator[Row]:
 
 
 def cfq_official(dataset: Path, indices: Path, split: str) -> Iterator[Row]:
-    """Queries are spelled as in the mirror: on one line, without `ns:` before a name, and with `m_` for `m.`."""
+    """The official archive's rows, spelled as the mirror's are."""
+    chosen = json.loads(read_text(indices)).get(f"{split}Idxs")
+    if chosen is None:
+        raise MrkitError(f"{indices} lists no {split} rows. Use version 1.1 of the archive.")
     # The file is gigabytes of JSON, of which two fields of each record are needed.
     with dataset.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         fields = _CFQ_FIELD.findall(content)
     questions, queries = ([text for kind, text in fields if kind == side] for side in (b"question", b"sparql"))
-    for index in json.loads(read_text(indices))[f"{split}Idxs"]:
-        query = re.sub(r"(?<!\S)ns:(m\.)?", lambda match: "m_" if match[1] else "", json.loads(queries[index]))
-        yield Row(json.loads(questions[index]), " ".join(query.split()), str(dataset))
+    if max(chosen, default=0) >= min(len(questions), len(queries)):
+        raise MrkitError(f"{dataset} lacks rows that {indices.name} lists. Unpack the archive again.")
+    for index in chosen:
+        yield Row(_cfq_question(json.loads(questions[index])), _cfq_query(json.loads(queries[index])), str(dataset))
+
+
+def _cfq_question(question: str) -> str:
+    """Each punctuation mark is a word."""
+    return " ".join(_PUNCTUATION.sub(r" \g<0> ", question).split())
+
+
+def _cfq_query(query: str) -> str:
+    """On one line, with `count ( * )`, without `ns:` at the start of a word, and with `m_` for an entity's `m.`."""
+    words = query.replace("\\n", " ").replace("count(*)", "count ( * )").split()
+    return " ".join(re.sub(r"^m\.", "m_", word.removeprefix("ns:")) for word in words)

@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 @contextmanager
 def blaming(rows: Sequence[Row] | Mapping[str, Sequence[Row]]) -> Iterator[None]:
-    """Turn the row number of a `FormError` that is raised inside into a place in a file."""
+    """Turn the row number of a `FormError` that is raised inside into a file's name and line."""
     try:
         yield
     except FormError as error:

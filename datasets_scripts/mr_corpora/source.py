@@ -55,10 +55,17 @@ class Source(ABC):
 
     def rows(self, split: str = TRAIN, with_utterances: bool = False) -> list[Row]:
         """A split's rows. `with_utterances` refuses data that has none."""
+        rows = self._read(self._own_split(split), with_utterances)
+        return [row._replace(target=self.rewrite(row.target)) for row in rows] if self.rewrite else rows
+
+    def out_of_scope(self, split: str = TRAIN) -> list[str]:
+        """A split's utterances that no form expresses. They are not among its rows, and most data has none."""
+        return []
+
+    def _own_split(self, split: str) -> str:
         if split_name(split) not in self.splits:
             raise MrkitError(f"{self.name} has no split '{shorten(split)}'. It has: {', '.join(self.splits)}.")
-        rows = self._read(split_name(split), with_utterances)
-        return [row._replace(target=self.rewrite(row.target)) for row in rows] if self.rewrite else rows
+        return split_name(split)
 
 
 @dataclass(frozen=True)
@@ -89,14 +96,18 @@ class CorpusSource(Source):
     def splits(self) -> list[str]:
         return self.config.splits
 
+    def out_of_scope(self, split: str = TRAIN) -> list[str]:
+        read = self.config.out_of_scope
+        return read(Files(self.corpus_name, self.folder), self._own_split(split)) if read else []
+
     def _read(self, split: str, with_utterances: bool) -> list[Row]:
         files = Files(self.corpus_name, self.folder)
         rows = list(self.config.read(files, split))
         expected = self.config.sizes[SPLITS.index(split)]
         # A user's own folder may hold what they like, but a download must be whole: one file has no checksum.
         if not rows or (files.folder is None and len(rows) != expected):
-            place = f" in {rows[0].path}. Delete that file and try again" if rows else ""
-            raise MrkitError(f"{self.name} should have {expected or 'some'} {split} rows, but has {len(rows)}{place}.")
+            fix = f" in {rows[0].path}. Delete that file and try again" if rows else ""
+            raise MrkitError(f"{self.name} should have {expected or 'some'} {split} rows, but has {len(rows)}{fix}.")
         return rows
 
 
@@ -145,24 +156,24 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
         raise unknown("option", strays[0], _OPTIONS)
     options = {key: os.fspath(value) for key, value in defaults.items() if value} | given
     mr, dialect = options.get("mr", mr), options.get("dialect")
-    name, equals, place = ("", "", head) if _is_file(head) else head.partition("=")
-    name, place = (name.strip(), place) if equals else ("", head)
-    if _names_corpus(place):
-        if misplaced := [option for option in given if option in _FILE_OPTIONS]:
-            raise MrkitError(f"{misplaced[0]}= is an option for files, but {place} is a corpus.")
-        corpus, config = _choose_config(place, mr)
-        typed = place if "/" in place or CORPORA[corpus].default else f"{corpus}/{config}"
+    name, equals, origin = ("", "", head) if _is_file(head) else head.partition("=")
+    name, origin = (name.strip(), origin) if equals else ("", head)
+    if _names_corpus(origin):
+        if for_files := [option for option in given if option in _FILE_OPTIONS]:
+            raise MrkitError(f"{for_files[0]}= is an option for files, but {origin} is a corpus.")
+        corpus, config = _choose_config(origin, mr)
+        typed = origin if "/" in origin or CORPORA[corpus].default else f"{corpus}/{config}"
         mr = mr or CORPORA[corpus].configs[config].mr
         return CorpusSource(name or typed, mr, dialect, corpus, config, options.get("dir"))
-    if not _is_file(place):
-        if Path(place[:200]).suffix or Path(place[:200]).is_dir() or place.startswith(("/", ".", "~")):
-            raise MrkitError(f"There is no file {shorten(place, 200)}.")
-        raise unknown("corpus", place.partition("/")[0], CORPORA, ", or give the path of a file")
+    if not _is_file(origin):
+        if Path(origin[:200]).suffix or Path(origin[:200]).is_dir() or origin.startswith(("/", ".", "~")):
+            raise MrkitError(f"There is no file {shorten(origin, 200)}.")
+        raise unknown("corpus", origin.partition("/")[0], CORPORA, ", or give the path of a file")
     paths = {
-        split: path for split, path in [(TRAIN, place), (DEV, options.get("dev")), (TEST, options.get("test"))] if path
+        split: path for split, path in [(TRAIN, origin), (DEV, options.get("dev")), (TEST, options.get("test"))] if path
     }
     reading = Reading(**{key: options.get(key) for key in ("column", "utterance", "encoding", "delimiter")})  # type: ignore[arg-type]
-    return FileSource(name or ("stdin" if place == "-" else Path(place).stem), mr, dialect, paths, reading)
+    return FileSource(name or ("stdin" if origin == "-" else Path(origin).stem), mr, dialect, paths, reading)
 
 
 def parse_sources(texts: Sequence[str], mr: FormalismLike | None = None, **defaults: str | None) -> list[Source]:
@@ -170,8 +181,8 @@ def parse_sources(texts: Sequence[str], mr: FormalismLike | None = None, **defau
     return _named_apart([parse_source(text, mr, **defaults) for given in texts for text in _each_config(given)])
 
 
-def _choose_config(place: str, mr: FormalismLike | None) -> tuple[str, str]:
-    corpus, _, config = place.partition("/")
+def _choose_config(origin: str, mr: FormalismLike | None) -> tuple[str, str]:
+    corpus, _, config = origin.partition("/")
     configs = CORPORA[corpus].configs
     if config and config not in configs:
         raise unknown(f"{corpus} config", config, configs)
@@ -205,4 +216,5 @@ def _each_config(text: str) -> list[str]:
     corpus, comma, options = text.partition(",")
     if corpus not in CORPORA or CORPORA[corpus].default:
         return [text]
-    return [f"{corpus}/{config}{comma}{options}" for config in CORPORA[corpus].configs]
+    standard = [name for name, config in CORPORA[corpus].configs.items() if name == config.mr]
+    return [f"{corpus}/{name}{comma}{options}" for name in standard]

@@ -73,8 +73,42 @@ def test_the_data_folder_replaces_downloads(server, write, monkeypatch):
     assert not server[1]
 
 
+def test_a_file_of_a_subfolder_is_downloaded_into_it(server, monkeypatch):
+    key = ("geoquery", "splits/csl/length.json")
+    monkeypatch.setitem(fetch._pins(), key, (fetch._pins()[key][0], hashlib.sha256(CONTENT).hexdigest()))
+    assert fetch.Files("geoquery").pinned(key[1]) == Path("cache", *key).resolve()
+    assert server[1][0].endswith("/csl/tasks/geoquery/splits/length.json")
+
+
+def test_clinc_keeps_what_is_out_of_scope_apart(write):
+    lists = {"val": [["hire a boat", "boat_hire"]], "oos_val": [["bake me a cake", "oos"]]}
+    write("mine/data_full.json", json.dumps(lists))
+    source = parse_source("clinc,dir=mine")
+    assert [row[:2] for row in source.rows("dev")] == [("hire a boat", "[IN:BOAT_HIRE ]")]
+    assert source.out_of_scope("dev") == ["bake me a cake"]
+    assert parse_source("example/sql").out_of_scope() == []
+
+
+def test_a_published_split_joins_other_formalisms_by_utterance(write):
+    write("mine/splits/nqg/standard.json", '{"train": [7, 3], "test": [5]}')
+    write("mine/splits/csl/tmcd_1.json", '{"train": [5, 3, 7]}')
+    write("mine/geo_funql_train.tsv", "lakes ?\tlake(all)\nhills\thill(all)\n")
+    write("mine/geo_funql_test.tsv", "towns\ttown(all)\n")
+    write("mine/geo_sql_question_based_train.tsv", "towns\tSELECT * FROM town\n")
+    write("mine/geo_sql_question_based_test.tsv", "Lakes\tSELECT * FROM lake\n")
+    assert [row.utterance for row in parse_source("geoquery/funql-tmcd,dir=mine").rows()] == [
+        "towns",
+        "hills",
+        "lakes ?",
+    ]
+    assert [row.utterance for row in parse_source("geoquery/sql-tmcd,dir=mine").rows()] == ["towns", "Lakes"]
+
+
 CFQ_RECORDS = [
-    {"questionPatternModEntities": f"Did M{n} sail", "sparqlPatternModEntities": f"ASK {{\nM{n} ns:boat.of ns:m.0x\n}}"}
+    {
+        "questionPatternModEntities": f"Did M{n}'s crew, or M9, sail",
+        "sparqlPatternModEntities": f"SELECT count(*) WHERE {{\nM{n} ns:boat.of/ns:a.b ns:m.0x\n}}",
+    }
     for n in range(3)
 ]
 OWN_COPIES = {
@@ -92,7 +126,7 @@ OWN_COPIES = {
     ),
     "cfq/random": (
         {"cfq/dataset.json": json.dumps(CFQ_RECORDS), "cfq/splits/random_split.json": '{"trainIdxs": [2]}'},
-        ("Did M2 sail", "ASK { M2 boat.of m_0x }"),
+        ("Did M2 ' s crew , or M9 , sail", "SELECT count ( * ) WHERE { M2 boat.of/ns:a.b m_0x }"),
     ),
 }
 
@@ -103,8 +137,8 @@ def test_own_copies(write, corpus, packing):
     files, expected = OWN_COPIES[corpus]
     for name, content in files.items():
         write(f"mine/{name}", content)
-    place = shutil.make_archive("archive", packing, "mine") if packing else "mine"
-    source = parse_source(f"{corpus},dir={place}")
+    folder = shutil.make_archive("archive", packing, "mine") if packing else "mine"
+    source = parse_source(f"{corpus},dir={folder}")
     assert [(row.utterance, row.target) for row in source.rows()] == [expected]
     assert source.formalism.reads(expected[1])
 

@@ -3,7 +3,7 @@ import pytest
 import metric_iss
 import mr_corpora
 from mr_corpora.catalog import CORPORA
-from mr_corpora.geo_database import geo_database
+from mr_corpora.geo_database import database_of
 from mr_corpora.source import parse_source
 from mr_forms.scoring import score
 
@@ -38,8 +38,22 @@ def test_joins_are_the_cost_of_atis_sql(mrkit):
     assert next(iter(mrkit.json("explain", "atis/sql", "--top", 1)["constructs"])) == "joins and their tables"
 
 
-def test_geoquerys_queries_run_on_its_database():
-    forms = [row.target for row in parse_source("geoquery/sql").rows("test")]
-    summary = score(forms, forms, "sql", database=geo_database()).summary
+def test_the_template_split_tests_on_new_templates():
+    source = parse_source("geoquery/funql-template")
+    template, parse = source.formalism.template, source.formalism.parse
+    train, test = ({template(parse(row.target)) for row in source.rows(split)} for split in ("train", "test"))
+    assert (len(train), len(test), len(train & test)) == (149, 136, 0)
+
+
+def test_clinc_has_out_of_scope_requests_for_each_split():
+    source = parse_source("clinc")
+    assert [len(source.out_of_scope(split)) for split in source.splits] == [100, 100, 1000]
+    assert len({row.target for row in source.rows()}) == 150
+
+
+@pytest.mark.parametrize("name", ["geoquery/sql", "geoquery/sql-template"])
+def test_geoquerys_queries_run_on_its_database(name):
+    forms = [row.target for row in parse_source(name).rows("test")]
+    summary = score(forms, forms, "sql", database=database_of(parse_source(name))).summary
     assert summary["execution_match"] == 100
     assert summary["failed_references"] <= 5

@@ -4,6 +4,7 @@ import datasets
 import pytest
 
 import mr_corpora
+from mr_corpora.export import licence_of
 from mr_corpora.rows import Row
 from mr_corpora.source import parse_source, parse_sources
 from mr_corpora.splits import drop_leaks, hold_out
@@ -25,6 +26,20 @@ def test_sources_get_names_of_their_own(write):
     write("a.csv", TABLE)
     names = [source.name for source in parse_sources(["example", "top", "a.csv,column=old", "a.csv,column=new"])]
     assert names == ["example/sql", "example/lambda", "example/prolog", "example/funql", "top", "a:old", "a:new"]
+
+
+def test_a_corpus_stands_for_its_standard_configs_only():
+    assert [source.config_name for source in parse_sources(["geoquery"])] == ["sql", "lambda", "prolog", "funql"]
+    assert parse_source("geoquery", "funql").config_name == "funql"
+
+
+@pytest.mark.parametrize(
+    ("name", "tag", "may_be_shared"),
+    [("atis/sql", "other", False), ("geoquery/sql-tmcd", "gpl-2.0", True), ("overnight", "cc-by-sa-4.0", True)],
+)
+def test_a_corpus_has_the_licence_of_its_original(name, tag, may_be_shared):
+    licence = licence_of(parse_source(name))
+    assert (licence.tag, licence.allows_sharing) == (tag, may_be_shared)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +85,7 @@ def test_an_export_opens_with_plain_datasets(mrkit, write):
 
 def test_data_list(mrkit):
     assert "CC BY-NC-SA 4.0" in mrkit("data", "list").out
-    assert len({entry["corpus"] for entry in mrkit.json("data", "list")}) == 9
+    assert len({entry["corpus"] for entry in mrkit.json("data", "list")}) == 11
 
 
 def test_held_out_rows_depend_on_the_utterances_alone():
