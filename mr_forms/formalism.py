@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from mr_forms.errors import SKIP_HINT, FormError, MrkitError
+from mr_forms.frames import Frame
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH, MAX_NODES, TOO_DEEP
+from mr_forms.meanings import AND, respell_number
 from mr_forms.notation import Notation
 from mr_forms.tree import Tree
 
@@ -78,13 +80,18 @@ class Formalism(ABC):
         """All of a well-formed form that can change its answer.
 
         Two forms are equivalent if these trees are equal, up to the names of variables and the order under `unordered`.
+        By default it is the tree of `read`, with one spelling for each number. Override it if `read` drops anything.
         """
-        return self.read(text)
+        return _respell_numbers(self.read(text))
 
     @property
     def unordered(self) -> frozenset[str]:
         """The labels in a meaning whose children have no order."""
-        return self.conjunctions
+        return frozenset({AND, *self.conjunctions})
+
+    def frames(self, text: str) -> list[Frame] | None:
+        """Each outermost call or intent of a well-formed form. None if the formalism has no intents."""
+        return None
 
     def template(self, tree: Tree) -> Tree:
         """The tree with types for its values, and its variables numbered by first appearance."""
@@ -118,6 +125,11 @@ class Formalism(ABC):
             if node.children and node.label not in self.conjunctions:
                 leaves = [child.nameless for child in node.children if not child.children and shown(child)]
                 yield f"{node.label}({', '.join(leaves)})" if leaves else node.label
+
+
+def _respell_numbers(node: Tree) -> Tree:
+    """Not by `rebuild`, which keeps only the label of an inner node."""
+    return respell_number(node)._replace(children=tuple([_respell_numbers(child) for child in node.children]))
 
 
 def listed(items: Iterable[_Item], name: str) -> list[_Item]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism
+from mr_forms.frames import Frame
 from mr_forms.notation import ANY, NOTHING, Notation
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, value
@@ -36,6 +37,17 @@ def _drop_carrier_words(node: Tree) -> Tree:
     return node._replace(children=tuple(child for child in node.children if not child.is_value))
 
 
+def _slots(intent: Tree) -> list[Tree]:
+    """By name. Those of one name keep their order, as the stops on a route must."""
+    return sorted((child for child in intent.children if not child.is_value), key=lambda slot: slot.label)
+
+
+def _filling(node: Tree) -> str:
+    """One spelling for what a node holds. An intent that fills a slot and has none itself is known by its words."""
+    parts = node.children if node.label.startswith("SL:") else _slots(node) or node.children
+    return " ".join([part.label if part.is_value else f"[{part.label} {_filling(part)} ]" for part in parts])
+
+
 class Top(Formalism):
     name = "top"
     notation = Notation(
@@ -49,6 +61,16 @@ class Top(Formalism):
         tree = _rest_of_node(scanner)
         scanner.finish()
         return tree
+
+    def meaning(self, text: str) -> Tree:
+        [frame] = self.frames(text)
+        return Tree(frame.intent, tuple(Tree(name, (Tree(filling),)) for name, filling in frame.slots))
+
+    def frames(self, text: str) -> list[Frame]:
+        root = self.read(text)
+        # A slot may stand alone, in a form without an intent.
+        intent, slots = ("", [root]) if root.label.startswith("SL:") else (root.label, _slots(root))
+        return [Frame(intent, tuple((slot.label, _filling(slot)) for slot in slots))]
 
     def template(self, tree: Tree) -> Tree:
         return super().template(tree).rebuild(_drop_carrier_words)
