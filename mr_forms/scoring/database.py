@@ -52,24 +52,21 @@ def find_database(folder: Path, db_id: object, row: int) -> Path:
     )
 
 
+def _open(path: Path, options: str = "") -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro{options}", uri=True, isolation_level=None)
+
+
 def _connect(path: Path) -> sqlite3.Connection:
-    """Even a read-only connection would create a write-ahead log and its index, and leave them behind."""
-    with path.open("rb") as file:
-        keeps_log = file.read(100)[_JOURNAL_BYTE] == _WRITE_AHEAD
-    lacks_index = False
-    if not keeps_log:
-        options = ""
-    elif not Path(f"{path}-wal").exists():
-        options = "&immutable=1"
-    elif Path(f"{path}-shm").exists():
-        options = "&readonly_shm=1"
-    else:
-        lacks_index = True
-        options = "&vfs=win32-none" if os.name == "nt" else "&vfs=unix-none"
-    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro{options}", uri=True, isolation_level=None)
-    if lacks_index:
-        # This keeps the index in memory. A read-only file cannot be locked so, hence the `vfs` without locks.
-        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    """In WAL mode, even a read-only connection would create the log and its index, and leave them behind."""
+    if not Path(f"{path}-wal").exists():
+        with path.open("rb") as file:
+            is_in_wal_mode = file.read(100)[_JOURNAL_BYTE] == _WRITE_AHEAD
+        return _open(path, "&immutable=1" if is_in_wal_mode else "")
+    if Path(f"{path}-shm").exists():
+        return _open(path, "&readonly_shm=1")
+    # An exclusive connection keeps the index in memory. It cannot lock a read-only file, so it does without locks.
+    connection = _open(path, "&vfs=win32-none" if os.name == "nt" else "&vfs=unix-none")
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     return connection
 
 

@@ -11,9 +11,10 @@ from typing import Any
 from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism
 from mr_forms.scoring.database import Database, QueryError, Row, find_database
+from mr_forms.scoring.functions import add_functions
 from mr_forms.scoring.results import TOLERANCE, are_among, same_sequence
 from mr_forms.scoring.ties import differ_only_in_ties, sorted_query
-from mr_forms.scoring.translation import add_functions, translate
+from mr_forms.scoring.translation import translate
 
 MAX_ROWS = 1_000_000
 
@@ -26,10 +27,10 @@ class Execution:
     ) -> None:
         if not formalism.is_executable:
             raise MrkitError(f"Only SQL can be run on a database, but the formalism is {formalism.name}.")
-        self.place, self.seconds = Path(os.path.expanduser(place)), seconds
+        self.place, self.seconds = Path(place).expanduser(), seconds
         dialect = getattr(formalism, "dialect", None)
         self.translated_from: str | None = None if dialect in ("", "sqlite") else dialect
-        if os.path.isdir(self.place):
+        if self.place.is_dir():
             self._paths = [find_database(self.place, db_id, row) for row, db_id in enumerate(db_ids)]
         else:
             self._paths = [self.place] * len(db_ids)

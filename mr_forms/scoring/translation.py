@@ -5,92 +5,30 @@ sqlglot keeps the order of NULLs and the kind of division. The rules here keep w
 
 from __future__ import annotations
 
-import math
-import re
-import sqlite3
-from collections.abc import Callable
-from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache
-from typing import Any
+from functools import reduce
 
 import sqlglot
 from sqlglot import ErrorLevel, exp
-from sqlglot.errors import SqlglotError
+from sqlglot.errors import SqlglotError, UnsupportedError
+from sqlglot.transforms import eliminate_distinct_on
 
 from mr_forms.errors import shorten
 from mr_forms.scoring.database import QueryError
 
 _POSTGRES = {"postgres", "redshift", "materialize", "risingwave"}
 _MYSQL = {"mysql", "singlestore", "doris", "starrocks"}
+# In these, `[a-c]` in a LIKE pattern is one of those characters, and `+` joins strings.
+_TSQL = {"tsql", "fabric"}
 _SPARK = {"hive", "spark", "spark2", "databricks"}
 # Where the default collation ignores case.
 _IGNORES_CASE = {"mysql", "tsql"}
 # Where a backslash is LIKE's escape unless another is named.
 _LIKE_HAS_BACKSLASH = {*_POSTGRES, *_MYSQL, *_SPARK, "bigquery", "clickhouse"}
-# Where `[a-c]` in a LIKE pattern is one of those characters.
-_LIKE_HAS_SETS = {"tsql", "fabric"}
 # Where a cast to an integer rounds. SQLite drops the fraction.
 _CAST_ROUNDS = {*_POSTGRES, "mysql", "duckdb", "bigquery", "snowflake", "oracle", "presto", "trino", "athena"}
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ, exp.In, exp.Between)
 _DATE_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "minute": "%M"}
-
-
-@lru_cache(maxsize=256)
-def _glob(pattern: object, escape: str, has_sets: bool) -> str:
-    """A LIKE pattern for SQLite's GLOB, which minds case.
-
-    >>> _glob("_ 5!% *%", "!", False)
-    '? 5% [*]*'
-    """
-
-    def convert(piece: re.Match[str]) -> str:
-        if piece.lastgroup == "set":
-            return piece[0]
-        if piece[0] in ("%", "_"):
-            return "*" if piece[0] == "%" else "?"
-        character = piece[0][-1]
-        return f"[{character}]" if character in "*?[" else character
-
-    escaped = f"{re.escape(escape)}.|" if escape else ""
-    sets = r"(?P<set>\[[^\]]+\])|" if has_sets else ""
-    return re.sub(f"{escaped}{sets}.", convert, str(pattern), flags=re.DOTALL)
-
-
-def _rounded(number: object, digits: int) -> object:
-    """SQLite's own ROUND would turn a long integer into a float."""
-    if not isinstance(number, float):
-        return number
-    return float(Decimal(str(number)).scaleb(digits).to_integral_value(ROUND_HALF_UP).scaleb(-digits))
-
-
-def _remainder(number: float, divisor: float) -> float | None:
-    """SQLite's own % drops the fractions of both."""
-    if not divisor:
-        return None
-    if isinstance(number, int) and isinstance(divisor, int):
-        return abs(number) % abs(divisor) * (-1 if number < 0 else 1)
-    return math.fmod(float(number), float(divisor))
-
-
-_FUNCTIONS: dict[str, Callable[..., object]] = {
-    "mrkit_glob": _glob,
-    "mrkit_round": _rounded,
-    "mrkit_remainder": _remainder,
-    # SQLite's own change only the letters of ASCII.
-    "mrkit_lower": lambda text: str(text).lower(),
-    "mrkit_upper": lambda text: str(text).upper(),
-}
-
-
-def add_functions(connection: sqlite3.Connection) -> None:
-    """Those that translated queries call."""
-
-    def passing_null(function: Callable[..., object]) -> Callable[..., Any]:
-        return lambda *arguments: None if None in arguments else function(*arguments)
-
-    for name, function in _FUNCTIONS.items():
-        connection.create_function(name, -1, passing_null(function), deterministic=True)
 
 
 def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
@@ -104,7 +42,7 @@ def _like(node: exp.Expr, dialect: str) -> exp.Expr:
     sides = [node.this, node.expression]
     is_binary = [isinstance(side, exp.Cast) and side.is_type("binary") for side in sides]
     text, pattern = (side.this if binary else side for side, binary in zip(sides, is_binary, strict=True))
-    pattern = _call("mrkit_glob", pattern, escape, exp.Literal.number(int(dialect in _LIKE_HAS_SETS)))
+    pattern = _call("mrkit_glob", pattern, escape, exp.Literal.number(int(dialect in _TSQL)))
     if isinstance(node, exp.ILike) or (dialect in _IGNORES_CASE and not any(is_binary)):
         text, pattern = _call("mrkit_lower", text), _call("mrkit_lower", pattern)
     test = _call("glob", pattern, text)
@@ -127,8 +65,44 @@ def _cast(node: exp.Cast, dialect: str) -> exp.Expr:
     return node
 
 
-def _date_part(part: str, date: exp.Expr) -> exp.Expr:
-    return exp.cast(_call("strftime", exp.Literal.string(_DATE_PARTS[part]), date), "int")
+def _date_part(part: str, date: exp.Expr, kind: str = "int") -> exp.Expr:
+    return exp.cast(_call("strftime", exp.Literal.string(_DATE_PARTS[part]), date), kind)
+
+
+def _joined(texts: list[exp.Expr]) -> exp.Expr:
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), texts)
+
+
+def _is_text(node: exp.Expr) -> bool:
+    return node.is_string or isinstance(node, exp.DPipe)
+
+
+def _selected(key: exp.Expr, query: exp.Select) -> exp.Expr:
+    """What a sort key stands for, if it is an ordinal or an alias."""
+    for ordinal, item in enumerate(query.selects, 1):
+        is_alias = isinstance(key, exp.Column) and not key.table and key.name.lower() == item.alias.lower()
+        if is_alias or (key.is_int and key.to_py() == ordinal):
+            return item.unalias().copy()
+    return key
+
+
+def _distinct_on(query: exp.Select) -> exp.Expr:
+    """sqlglot would lose the order, and apply a LIMIT before the rows are made distinct."""
+    if query.is_star:
+        raise UnsupportedError("DISTINCT ON with * is not supported")
+    order = query.args.get("order")
+    sort_keys = [ordered.this for ordered in order.expressions] if order else []
+    for key in [*query.args["distinct"].args["on"].expressions, *sort_keys]:
+        key.replace(_selected(key, query))
+    bounds = {name: query.args.pop(name, None) for name in ("limit", "offset")}
+    if order:
+        query.select(exp.alias_(exp.Window(this=exp.Rank(), order=order.copy()), "_place"), copy=False)
+    outer = eliminate_distinct_on(query.copy())
+    if order:
+        outer.set("order", exp.Order(expressions=[exp.Ordered(this=outer.expressions.pop(), nulls_first=True)]))
+    for name, bound in bounds.items():
+        outer.set(name, bound)
+    return outer
 
 
 def _in_sqlite(node: exp.Expr, dialect: str) -> exp.Expr:
@@ -151,7 +125,18 @@ def _in_sqlite(node: exp.Expr, dialect: str) -> exp.Expr:
         case exp.Year() | exp.Month() | exp.Day():
             return _date_part(node.key, node.this)
         case exp.Extract() if node.name.lower() in _DATE_PARTS:
-            return _date_part(node.name.lower(), node.expression)
+            # Postgres gives a decimal, which matters only in a division.
+            is_decimal = dialect == "postgres" and isinstance(node.parent, exp.Div)
+            return _date_part(node.name.lower(), node.expression, "double" if is_decimal else "int")
+        case exp.Concat() if node.args.get("coalesce"):
+            texts = [_call("ifnull", text, exp.Literal.string("")) for text in node.expressions]
+            return exp.Paren(this=_joined([exp.Literal.string(""), *texts]))
+        case exp.Add() if dialect in _TSQL and (_is_text(node.this) or _is_text(node.expression)):
+            return _joined([node.this, node.expression])
+        case exp.National():
+            return exp.Literal.string(node.name)
+        case exp.Select() if node.args.get("distinct") and node.args["distinct"].args.get("on"):
+            return _distinct_on(node)
         case exp.Identifier() if node.quoted:
             # Between double quotes, SQLite would take an unknown name for a string.
             return exp.Identifier(this="`" + node.name.replace("`", "``") + "`", quoted=False)
@@ -175,10 +160,12 @@ def translate(query: str, dialect: str) -> str:
         statement = _without_brackets(sqlglot.parse_one(query, read=dialect))
         # Locks change no result.
         statement.set("locks", None)
+        # So that the statement too has a parent in which to be replaced.
+        holder = exp.Paren(this=statement)
         for node in reversed(list(statement.walk())):
             parent, key, index = node.parent, node.arg_key, node.index
             if parent and key and (changed := _in_sqlite(node, dialect)) is not node:
                 parent.set(key, changed, index)
-        return statement.sql("sqlite", unsupported_level=ErrorLevel.RAISE)
+        return holder.unnest().sql("sqlite", unsupported_level=ErrorLevel.RAISE)
     except (SqlglotError, RecursionError) as error:
         raise QueryError(f"it cannot be translated: {shorten(str(error), 100)}") from None

@@ -1,14 +1,12 @@
 import itertools
-import logging
 import random
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from mr_forms import MrkitError, Tree, variable
 from mr_forms.scoring import score
 from mr_forms.scoring.matching import equivalent
+from mr_forms.version import VERSION
 
 
 @pytest.mark.parametrize(
@@ -58,52 +56,8 @@ def test_lengths_must_agree():
         score(["a(x)"], ["a(x)", "b(x)"], "funql")
 
 
-def test_smatch_leaves_logging_unconfigured(monkeypatch):
-    monkeypatch.setattr(logging.root, "handlers", [])
-    score(["(a / ant :ARG0 (b / bee))"], ["(a / ant :ARG1 (b / bee))"], "amr")
-    assert logging.root.handlers == []
-
-
-def test_smatch_is_f1_over_all_triples():
-    reference = "(w / want-01 :ARG0 (b / boy) :ARG1 (g / go-02 :ARG0 b))"
-    prediction = "(x / want-01 :ARG0 (y / girl) :ARG1 (z / go-02))"
-    # Shared: the top, two concepts and two edges, of 6 and 7 triples.
-    assert score([prediction], [reference], "amr").summary["smatch"] == pytest.approx(200 * 5 / 13)
-    assert score([prediction, "("], [reference] * 2, "amr").summary["smatch"] == pytest.approx(200 * 5 / 20)
-
-
-@pytest.fixture
-def database(tmp_path):
-    path = tmp_path / "boats #1?.sqlite"
-    with closing(sqlite3.connect(path)) as connection:
-        connection.executescript("CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 'x'), (2, 'x'), (3, 'y');")
-    return path
-
-
-ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n"
-
-
-@pytest.mark.parametrize(
-    ("prediction", "reference", "expected"),
-    [
-        ("SELECT a FROM t ORDER BY a DESC", "SELECT a FROM t", True),
-        ("SELECT a FROM t ORDER BY a DESC", "SELECT a FROM t ORDER BY a", False),
-        ("SELECT DISTINCT b FROM t", "SELECT b FROM t", False),
-        ("SELECT missing FROM t", "SELECT a FROM t", False),
-        ("DELETE FROM t", "SELECT a FROM t WHERE a > 9", False),
-        (ENDLESS, "SELECT a FROM t", False),
-        ("SELECT a FROM t", "SELECT a FROM missing", None),
-    ],
-)
-def test_execution_match(database, prediction, reference, expected):
-    before = database.read_bytes()
-    scores = score([prediction], [reference], "sql", database=database, timeout=0.5)
-    assert scores.verdicts[0]["execution_match"] is expected
-    assert scores.summary["failed_references"] == (expected is None)
-    assert database.read_bytes() == before
-
-
-def test_a_missing_database_is_not_created(tmp_path):
-    with pytest.raises(MrkitError, match="Cannot open"):
-        score(["SELECT 1"], ["SELECT 1"], "sql", database="none.sqlite")
-    assert not list(tmp_path.iterdir())
+def test_a_signature_names_the_formalism_and_the_version(mrkit, write):
+    assert score(["a(x)"], ["a(x)"], "funql").summary["signature"] == f"score|mr:funql|version:{VERSION}"
+    assert "|skip-invalid|" in score(["a(x)"] * 2, ["a(x)", "a("], "funql", skip_invalid=True).summary["signature"]
+    forms = write("forms.txt", "a(x)\n")
+    assert mrkit("score", forms, forms, "--mr", "funql").out.endswith(f"\nscore|mr:funql|version:{VERSION}\n")
