@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import sqlglot
+
 from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism
 from mr_forms.scoring.database import Database, QueryError, Row, find_database
@@ -46,7 +48,9 @@ class Execution:
     @property
     def signature(self) -> list[str]:
         parts = [f"database:{self.place.resolve().name}", f"sqlite:{sqlite3.sqlite_version}"]
-        parts += [f"translated:{self.translated_from}"] if self.translated_from else []
+        parts += (
+            [f"translated:{self.translated_from}", f"sqlglot:{sqlglot.__version__}"] if self.translated_from else []
+        )
         return [*parts, f"tolerance:{TOLERANCE:g}"]
 
     def _database(self, row: int) -> Database:

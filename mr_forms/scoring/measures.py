@@ -9,20 +9,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism, listed
 from mr_forms.progress import progress
 from mr_forms.registry import FormalismLike, get_formalism
+from mr_forms.scoring.labels import Outcome, compare_frames, label_table, tally
 from mr_forms.scoring.matching import same_meaning
+from mr_forms.scoring.summary import Verdict, summarise
 from mr_forms.version import VERSION
-
-_Z = 1.959964
-_RESAMPLES = 1000
-
-Verdict = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -67,6 +61,8 @@ def score(
         raise MrkitError(f"The time limit must be above 0 seconds, not {timeout}.")
 
     verdicts = []
+    intents: list[Outcome] = []
+    slots: list[Outcome] = []
     with ExitStack() as stack:
         execution = None
         if database is not None:
@@ -81,16 +77,25 @@ def score(
             verdict = {"row": row, **_judge(formalism, prediction, reference, timeout)}
             if execution:
                 verdict |= execution.judge(row, prediction, reference, verdict["well_formed"])
+            if (frames := formalism.frames(reference)) is not None:
+                predicted = formalism.frames(prediction) if verdict["well_formed"] else None
+                outcomes = compare_frames(predicted, frames)
+                verdict["intent_match"] = verdict["well_formed"] and all(found.is_right for found in outcomes.intents)
+                verdict["slot_counts"] = tally(outcomes.slots)
+                intents += outcomes.intents
+                slots += outcomes.slots
             verdicts.append(verdict)
     if not verdicts:
         raise MrkitError(f"No reference is valid {formalism.name}.")
 
-    summary = _summarise(verdicts) | {"skipped": len(references) - len(verdicts)}
+    summary = summarise(verdicts) | {"skipped": len(references) - len(verdicts)}
     if execution:
         summary["translated_from"] = execution.translated_from
     settings = [f"mr:{formalism.name}", *(execution.signature if execution else [])]
     settings += [f"timeout:{timeout:g}"] * has_time_limit + ["skip-invalid"] * bool(summary["skipped"])
     summary["signature"] = "|".join(["score", *settings, f"version:{VERSION}"])
+    if by_label and "intent_accuracy" in summary:
+        summary["by_label"] = {"intents": label_table(intents), "slots": label_table(slots)}
     return Scores(summary, verdicts)
 
 
@@ -108,47 +113,3 @@ def _judge(formalism: Formalism, prediction: str, reference: str, seconds: float
         except OutOfTimeError as error:
             verdict |= {"triples": None, "triples_at_least": tuple(error.best)}
     return verdict
-
-
-def _share(name: str, flags: Sequence[bool]) -> dict[str, Any]:
-    """With Wilson's interval."""
-    count = len(flags)
-    if not count:
-        return {name: None, f"{name}_interval": None}
-    share = sum(flags) / count
-    centre, scale = share + _Z**2 / (2 * count), 100 / (1 + _Z**2 / count)
-    radius = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
-    interval = [max((centre - radius) * scale, 0.0), min((centre + radius) * scale, 100.0)]
-    return {name: 100 * sum(flags) / count, f"{name}_interval": interval}
-
-
-def _f1(triples: NDArray[np.int_]) -> float:
-    shared, predicted, gold = triples.sum(0)
-    return float(200 * shared / (predicted + gold))
-
-
-def _smatch(verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    """F1 over all triples, with an interval from resampling the graphs."""
-    solved = sorted(verdict["triples"] for verdict in verdicts if verdict["triples"])
-    unsolved = [verdict["triples_at_least"] for verdict in verdicts if not verdict["triples"]]
-    summary: dict[str, Any] = {"smatch": None, "smatch_interval": None, "smatch_timeouts": len(unsolved)}
-    if solved:
-        counts, rng = np.array(solved), np.random.default_rng(0)
-        resampled = [_f1(rng.choice(counts, len(counts))) for _ in range(_RESAMPLES)]
-        summary |= {"smatch": _f1(counts), "smatch_interval": np.percentile(resampled, [2.5, 97.5]).tolist()}
-    if unsolved:
-        # The pairs that are hard to align are mostly poor ones, so leaving them out flatters a system.
-        summary["smatch_at_least"] = _f1(np.array(solved + unsolved))
-    return summary
-
-
-def _summarise(verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    summary: dict[str, Any] = {"rows": len(verdicts)}
-    for name in ("exact_match", "equivalent_match"):
-        summary |= _share(name, [verdict[name] for verdict in verdicts])
-    if "triples" in verdicts[0]:
-        summary |= _smatch(verdicts)
-    if "execution_match" in verdicts[0]:
-        ran = [verdict["execution_match"] for verdict in verdicts if verdict["execution_match"] is not None]
-        summary |= _share("execution_match", ran) | {"failed_references": len(verdicts) - len(ran)}
-    return summary | {"well_formed": 100 * sum(verdict["well_formed"] for verdict in verdicts) / len(verdicts)}

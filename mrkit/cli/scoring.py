@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from mr_forms.errors import printable
+from mr_forms.errors import MrkitError, printable
+from mr_forms.formalism import Formalism
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json, print_table
 from mrkit.tables import interval, number
@@ -44,6 +45,21 @@ def database_named(name: str | None) -> Path | str | None:
     return geo_database() if name == "geoquery" and not Path(name).is_file() else name
 
 
+def _print_labels(kind: str, table: Mapping[str, Mapping[str, Any]]) -> None:
+    rows = [
+        [
+            label or "(no name)",
+            ", ".join(f"{other or '(no name)'} ×{count}" for other, count in figures["confusions"].items()),
+            figures["support"],
+            *(number(figures[measure], 1) for measure in ("precision", "recall", "f1")),
+        ]
+        for label, figures in table.items()
+    ]
+    if rows:
+        print()
+        print_table([kind, "Confused with", "Support", "Precision", "Recall", "F1"], rows, left=2)
+
+
 def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
     shown = [name for name in _MEASURES if any(name in summary for summary in summaries.values())]
     rows = [
@@ -59,9 +75,14 @@ def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
     print_table(
         ["Task", "Rows", "Exact match", "95% interval", *map(_MEASURES.__getitem__, shown[1:]), "Well formed"], rows
     )
+    prefixes = {name: f"{printable(name)}: " if len(summaries) > 1 else "" for name in summaries}
+    for name, summary in summaries.items():
+        if tables := summary.get("by_label"):
+            _print_labels(prefixes[name] + "Intent", tables["intents"])
+            _print_labels(prefixes[name] + "Slot", tables["slots"])
     print()
     for name, summary in summaries.items():
-        print(printable(f"{name}: " * (len(summaries) > 1) + summary["signature"]))
+        print(prefixes[name] + printable(summary["signature"]))
 
 
 def warn_of_gaps(summaries: Mapping[str, Mapping[str, Any]]) -> None:
@@ -69,7 +90,12 @@ def warn_of_gaps(summaries: Mapping[str, Mapping[str, Any]]) -> None:
         if summary["skipped"]:
             logger.warning("%s: skipped %d invalid rows.", name, summary["skipped"])
         if failed := summary.get("failed_references"):
-            logger.warning("%s: %d reference queries fail to run, and are left out of execution match.", name, failed)
+            logger.warning(
+                "%s: %d reference queries fail to run, and are left out of execution match. The first is %s.",
+                name,
+                failed,
+                summary["first_failure"],
+            )
         if dialect := summary.get("translated_from"):
             logger.warning(
                 "%s: execution match is of queries translated from %s to SQLite, which can change their results.",
@@ -106,6 +132,8 @@ def score(
     from mr_forms import scoring
 
     source = parse_source(references, **reading)
+    if by_label and type(source.formalism).frames is Formalism.frames:
+        raise MrkitError(f"Forms in {source.formalism.name} have no intents or slots. Leave out --by-label.")
     rows = source.rows(split or ("test" if "test" in source.splits else "train"))
     forms = read_predictions(
         predictions, source.formalism, len(rows), encoding=reading["encoding"], delimiter=reading["delimiter"]

@@ -115,7 +115,7 @@ def test_failing_references_are_counted_apart(boats):
             ["Skua", "Tern", "Élan", "Auk"],
         ),
         (
-            "SELECT name AS crew FROM boat WHERE tons < 1 ORDER /* by the alias */ BY crew",
+            "SELECT name AS crew FROM boat WHERE tons < 1 order\nby crew /* the alias */",
             ["Auk", "Skua", "Tern"],
             ["Tern", "Auk", "Skua"],
         ),
