@@ -24,9 +24,14 @@ def frames(item: object) -> Iterator[Frame]:
     if isinstance(item, list):
         for element in item:
             yield from frames(element)
-    elif isinstance(item, dict):
+    elif isinstance(item, dict) and not _is_prose(item):
         held = _held_calls(item)
         yield from [_frame(item)] if held is None else frames(held)
+
+
+def _is_prose(item: _Object) -> bool:
+    """Whether it is one of the blocks of text that a message sets among its calls."""
+    return item.get("type") in ("text", "thinking", "reasoning") and _naming_key(item) == "type"
 
 
 def _first_string(item: _Object, keys: tuple[str, ...]) -> str | None:

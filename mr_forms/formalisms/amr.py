@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable
 
 import penman
+from penman.models.amr import model
 from penman.types import Node
 
 from mr_forms.errors import FormError
 from mr_forms.formalism import Formalism
 from mr_forms.formalisms._spellings import TIGHT_LISTS
+from mr_forms.meanings import AND, call, respell_number, string
 from mr_forms.notation import ANY, DOUBLE_QUOTED, Notation
 from mr_forms.scanner import END, Scanner
 from mr_forms.tree import Tree, is_number, value, variable
@@ -87,6 +89,35 @@ def _is_name_part(edge: Tree) -> bool:
     return edge.label.startswith(":op") and edge.children[0].is_value
 
 
+def _triple(source: Tree, role: str, target: Tree) -> Tree:
+    """An edge in its forward direction, in which `:mod` is the inverse of `:domain`."""
+    role = role.lower()
+    while model.is_role_inverted(role):
+        source, role, target = target, role.removesuffix("-of"), source
+    return call(":domain", [target, source]) if role == ":mod" else call(role, [source, target])
+
+
+def _graph_meaning(graph: penman.Tree) -> Tree:
+    """The top and the set of triples, so that it does not matter where the text defines each node."""
+    nodes = graph.nodes()
+    names = {name for name, _ in nodes}
+
+    def constant(atom: str) -> Tree:
+        if atom.startswith('"'):
+            return string(atom, _NOTATION)
+        return respell_number(value(atom)) if is_number(atom) else Tree(atom)
+
+    def end(target: Node | str) -> Tree:
+        atom = target[0] if isinstance(target, tuple) else _plain(target)
+        return variable(atom) if atom in names else constant(atom)
+
+    triples = [call("top", [end(graph.node)])]
+    for name, ((_, concept), *edges) in nodes:
+        triples.append(call("/", [variable(name), constant(_plain(concept))]))
+        triples += [_triple(variable(name), _plain(role), end(target)) for role, target in edges]
+    return Tree(AND, tuple(dict.fromkeys(triples)))
+
+
 class Amr(Formalism):
     name = "amr"
     notation = _NOTATION
@@ -94,6 +125,9 @@ class Amr(Formalism):
     def read(self, text: str) -> Tree:
         graph = read_graph(text)
         return _Converter(graph).node(graph.node)
+
+    def meaning(self, text: str) -> Tree:
+        return _graph_meaning(read_graph(text))
 
     def conditions(self, template: Tree) -> Iterable[str]:
         yield template.label

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import count
 
 from mr_forms.formalism import Formalism
+from mr_forms.formalisms._lists import Item, atoms, read_items
 from mr_forms.formalisms._spellings import TIGHT_LISTS, word_without
+from mr_forms.meanings import call, conjunction, respell_number, string
 from mr_forms.notation import Notation
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, value, variable
@@ -14,9 +17,11 @@ _NOTATION = Notation(
     "lambda", words=word_without("()"), tight=TIGHT_LISTS, head="after", bare=r"(?!\$)" + word_without("()")
 )
 _TYPE_MARK = re.compile(r"(.+?):(<.*>|_?[^\W\d]\w*)")
+_CONJUNCTIONS = frozenset({"and", "_and", "and_"})
 _BINDERS = frozenset({"lambda", "λ", "exists", "forall", "the", "iota"})
 # These bind a variable in some corpora, and take a lambda term in others.
 _AGGREGATES = frozenset({"argmax", "argmin", "count", "sum", "max", "min"})
+_KEYWORDS = _BINDERS | _AGGREGATES | {"and", "or", "not"}
 
 
 def _split_mark(token: str) -> tuple[str, str | None]:
@@ -77,10 +82,85 @@ class _Reader:
         return value(name, mark)
 
 
+# Each bound name, with its variable and the type that its binder gave it.
+_Scope = dict[str, tuple[Tree, str | None]]
+
+
+class _MeaningReader:
+    """Keeps every type mark, and tells a bound variable from a free one of the same name."""
+
+    def __init__(self) -> None:
+        self.bindings = count()
+
+    def each(self, items: list[Item], scope: _Scope) -> list[Tree]:
+        nodes: list[Tree] = []
+        for before, item in zip(["", *items], items, strict=False):
+            if isinstance(item, list):
+                nodes.append(self.application(item, scope))
+            elif item[0] == ":" and isinstance(before, str) and before[:1] in ('"', "'"):
+                nodes[-1] = _marked(nodes[-1], item[1:])
+            else:
+                nodes.append(_atom(item, scope))
+        return nodes
+
+    def application(self, items: list[Item], scope: _Scope) -> Tree:
+        head, *rest = items
+        if isinstance(head, list) or _atom(head, scope).variable:
+            return Tree("()", tuple(self.each(items, scope)))
+        name, mark = _split_mark(head)
+        keyword = name.strip("_").lower()
+        if keyword in _KEYWORDS:
+            name = name.lower()
+        head = f"{name}:{mark}" if mark else name
+        if name in _CONJUNCTIONS:
+            return conjunction(head, self.each(rest, scope))
+        if not _binds(keyword, rest):
+            return call(head, self.each(rest, scope))
+        bound, kind = _split_mark(str(rest.pop(0)))
+        if not kind and len(rest) > 1 and _is_type(rest[0], bound, scope) and isinstance(rest[1], list):
+            kind = str(rest.pop(0))
+        fresh = variable(f"{bound} {next(self.bindings)}")
+        return call(head, [_marked(fresh, kind), *self.each(rest, scope | {bound: (fresh, kind)})])
+
+
+def _is_type(item: Item, bound: str, scope: _Scope) -> bool:
+    """Whether it is a variable's type written apart, as in `$0 e`."""
+    return isinstance(item, str) and (item.isalpha() or item[0] == "<") and item != bound and item not in scope
+
+
+def _binds(keyword: str, arguments: list[Item]) -> bool:
+    if keyword not in _BINDERS | _AGGREGATES or len(arguments) < 2:
+        return False
+    first, *body = arguments
+    if isinstance(first, list) or first[0] in "'\"":
+        return False
+    name = _split_mark(first)[0]
+    if keyword in ("lambda", "λ") or (keyword in _BINDERS and name.startswith("$")):
+        return True
+    # In `(max a (size b))`, `a` is an argument, since nothing after it uses it.
+    is_used = any(_split_mark(atom)[0] == name for atom in atoms(body)) if name.startswith("$") else name in atoms(body)
+    return is_used and (name.startswith("$") or name.isalpha()) and any(isinstance(part, list) for part in body)
+
+
+def _marked(leaf: Tree, mark: str | None) -> Tree:
+    return leaf._replace(type=f"{leaf.type}:{mark}") if mark else leaf
+
+
+def _atom(token: str, scope: _Scope) -> Tree:
+    if token[0] in _NOTATION.quotes:
+        return string(token, _NOTATION)
+    name, mark = _split_mark(token)
+    if name in scope and mark in (None, scope[name][1]):
+        return scope[name][0]
+    if name.startswith("$"):
+        return _marked(scope[name][0] if name in scope else variable(name), mark)
+    return _marked(respell_number(value(name)), mark)
+
+
 class Lambda(Formalism):
     name = "lambda"
     notation = _NOTATION
-    conjunctions = frozenset({"and", "_and", "and_"})
+    conjunctions = _CONJUNCTIONS
 
     def read(self, text: str) -> Tree:
         reader = _Reader(text)
@@ -90,6 +170,9 @@ class Lambda(Formalism):
         tree = reader.expression({})
         reader.scanner.finish()
         return tree
+
+    def meaning(self, text: str) -> Tree:
+        return _MeaningReader().each(read_items(text, _NOTATION), {})[0]
 
 
 FORMALISM = Lambda()

@@ -26,6 +26,7 @@ class NLMaps(CallFormalism):
         bare=r"[^\s(),'=]+",
         value_quote="'",
     )
+    filters = frozenset({"nwr", "area"})
 
     def leaf(self, name: str) -> Tree:
         return value(name) if is_number(name) else Tree(name)

@@ -8,6 +8,7 @@ from string import ascii_uppercase
 
 from mr_forms.formalism import Formalism
 from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.meanings import respell_number, string
 from mr_forms.notation import Notation
 from mr_forms.scanner import END, Scanner
 from mr_forms.tree import Tree, infix, is_number, value, variable
@@ -39,6 +40,11 @@ class _Scanner(Scanner):
         super().__init__(text, _NOTATION, _TOKEN)
         # The indices of the tokens read as variables. Spelling cannot tell them from a value such as `Dell`.
         self.variables: set[int] = set()
+
+
+class _MeaningScanner(_Scanner):
+    def string(self) -> Tree:
+        return string(self.take(), _NOTATION)
 
 
 def _term(scanner: _Scanner, limit: int) -> Tree:
@@ -140,6 +146,15 @@ class Prolog(Formalism):
 
     def read(self, text: str) -> Tree:
         return _goal(_Scanner(text))
+
+    def meaning(self, text: str) -> Tree:
+        blanks = count()
+
+        def respell(node: Tree) -> Tree:
+            """Each `_` is a variable of its own."""
+            return variable(f"_ {next(blanks)}") if node == Tree("_") else respell_number(node)
+
+        return _goal(_MeaningScanner(text)).rebuild(respell)
 
 
 FORMALISM = Prolog()

@@ -1,71 +1,82 @@
-"""S-expressions of any kind: `(play (artist guns n' roses) (volume 7))`."""
+"""S-expressions of any kind, GrailQA's and Lispress among them: `(play (artist guns n' roses) (volume 7))`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism, is_constant
-from mr_forms.formalisms._spellings import TIGHT_LISTS
-from mr_forms.notation import DOUBLE_QUOTED, Notation
-from mr_forms.scanner import Scanner
-from mr_forms.tree import Tree, value, variable
+from mr_forms.formalisms._sexpr_syntax import LITERAL, NOTATION, OPERATORS, TYPED, UNNAMED, is_keyword, read_expression
+from mr_forms.meanings import call, conjunction, respell_number
+from mr_forms.tree import Tree, value
 
 # The label of a list that does not start with a name.
 APPLY = "apply"
+_STRING = Tree("<string>", (), "string")
 
 
 class SExpression(Formalism):
     name = "sexpr"
-    notation = Notation(
-        name,
-        words=r'[^\s()"]+',
-        tight=TIGHT_LISTS,
-        quotes='"',
-        strings=DOUBLE_QUOTED,
-        head="after",
-        # A run of words, none of which is a variable or a keyword.
-        bare=r'(?!(?:.* )?[?$:][^\W\d_])[^()"]+',
-        value_quote='"',
-    )
+    notation = NOTATION
+    conjunctions = frozenset({"and", "&", "andConstraint"})
 
     def read(self, text: str) -> Tree:
-        scanner = Scanner(text, self.notation)
-        scanner.expect("(")
-        tree = self._rest_of_list(scanner)
-        scanner.finish()
-        return tree
+        return read_expression(text).rebuild(_simplify)
 
-    def _rest_of_list(self, scanner: Scanner) -> Tree:
-        if scanner.peek() == ")":
-            raise scanner.unexpected("a name")
-        head = APPLY if scanner.peek() == "(" or scanner.at_string() else scanner.take()
-        children = []
-        while not scanner.accept(")"):
-            if scanner.accept("("):
-                children.append(self._rest_of_list(scanner))
-            else:
-                children.append(scanner.string() if scanner.at_string() else self.leaf(scanner.take()))
-        return Tree(head, tuple(children))
+    def meaning(self, text: str) -> Tree:
+        return read_expression(text).rebuild(self._respell)
 
-    def leaf(self, word: str) -> Tree:
-        if word[0] in "?$" and word[1:2].isalpha():
-            return variable(word)
-        return Tree(word) if word[0] == ":" and word[1:2].isalpha() else value(word)
+    def _respell(self, node: Tree) -> Tree:
+        if node.is_value:
+            return value(node.label.lower(), "boolean") if node.type == "boolean" else respell_number(node)
+        if not node.label.endswith("()"):
+            return node
+        head = node.label[:-2]
+        if head.lower() in (*OPERATORS, "let", "lambda"):
+            head = head.lower()
+        if head in self.conjunctions:
+            return conjunction(head, node.children)
+        # A keyword without a value may be the value of the one before it, so then their order counts.
+        if all(child.children for child in node.children if is_keyword(child)):
+            return call(head, sorted(node.children, key=lambda child: child.label if is_keyword(child) else ""))
+        return call(head, node.children)
 
     def template(self, tree: Tree) -> Tree:
         return super().template(tree).rebuild(_merge_words)
 
     def conditions(self, template: Tree) -> Iterable[str]:
-        return self.predicates(template, is_constant) if template.children else [template.label]
+        if not template.children:
+            yield template.label
+        yield from self.predicates(template, is_constant)
+        for node in template.walk():
+            if node.label in self.conjunctions:
+                yield from (
+                    child.label for child in node.children if not (child.children or child.type or child.variable)
+                )
+
+
+def _simplify(node: Tree) -> Tree:
+    """For ISS a list is its head, a type mark makes no node, and a literal is one value of its type."""
+    if node.is_value:
+        return node
+    if node.label == TYPED:
+        return node.children[1]
+    if node.label == LITERAL:
+        kind, *parts = node.children
+        return value(" ".join(map(str, parts)), kind.label)
+    if node.label == UNNAMED:
+        return Tree(APPLY, node.children) if node.children else Tree("()")
+    head = node.label.removesuffix("()")
+    return node._replace(label="and" if head.lower() == "and" else head)
 
 
 def _merge_words(node: Tree) -> Tree:
     """A run of words is one value, so that the length of a name does not matter."""
-    kept = [
-        child
-        for index, child in enumerate(node.children)
-        if not (index and child.type == "string" and child == node.children[index - 1])
-    ]
+    kept: list[Tree] = []
+    for child in node.children:
+        if kept and {kept[-1].type, child.type} in ({"string"}, {"string", "boolean"}):
+            kept[-1] = _STRING
+        else:
+            kept.append(child)
     return node._replace(children=tuple(kept))
 
 

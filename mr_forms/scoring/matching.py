@@ -29,7 +29,9 @@ class _Matcher:
         for node in reversed(nodes):
             parts = [shapes[id(child)] for child in node.children]
             ordered = sorted(parts) if node.label in self.conjunctions else parts
-            shapes[id(node)] = self._number((node.nameless, node.type, colours.get(node.variable), *ordered))
+            shapes[id(node)] = self._number(
+                (node.nameless, node.type, bool(node.variable), colours.get(node.variable), *ordered)
+            )
         places: dict[str, list[int]] = defaultdict(list)
         stack = [(tree, 0)]
         while stack:
@@ -51,8 +53,12 @@ class _Matcher:
             left, right = finer_left, finer_right
 
     def _guesses(self, name: str, left: _Colours, right: _Colours) -> Iterator[tuple[_Colours, _Colours]]:
-        mark = self._number(("guess", left[name], name))
-        return ((left | {name: mark}, right | {twin: mark}) for twin in right if right[twin] == left[name])
+        alike, twins = ([other for other in side if side[other] == left[name]] for side in (left, right))
+        marks = [self._number(("guess", left[name], other)) for other in alike]
+        # Often any pairing will do, and trying one for them all saves a round for each.
+        if len(alike) > 2:
+            yield left | dict(zip(alike, marks, strict=True)), right | dict(zip(twins, marks, strict=True))
+        yield from ((left | {name: marks[0]}, right | {twin: marks[0]}) for twin in twins)
 
     def matches(self) -> bool:
         stack: list[Iterator[tuple[_Colours, _Colours]]] = [iter([({}, {})])]
@@ -69,8 +75,17 @@ class _Matcher:
         return False
 
 
+def _is_identical(one: Tree, other: Tree) -> bool:
+    """`==`, without recursion: a meaning may be deeper than its form."""
+    return all(
+        (left.label, left.type, left.variable, len(left.children))
+        == (right.label, right.type, right.variable, len(right.children))
+        for left, right in zip(one.walk(), other.walk(), strict=False)
+    )
+
+
 def equivalent(one: Tree, other: Tree, conjunctions: Container[str]) -> bool:
-    return one == other or _Matcher(one, other, conjunctions).matches()
+    return _is_identical(one, other) or _Matcher(one, other, conjunctions).matches()
 
 
 def same_meaning(formalism: Formalism, one: str, other: str) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from mr_forms import FormError, MrkitError, formalism_names, get_formalism, parse
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH
+from mr_forms.scoring.matching import same_meaning
 from support.forms import EVERY_FORM, FORMS
 
 MARKS = [*"()[]{},;:.'\"`\\/-+*=<>?$#~@_|^! \n\t\0é東", "and", "not", "select", "as", "1e", "lambda", "call", "var"]
@@ -36,6 +37,8 @@ def test_no_text_raises_another_error(mr, data):
     else:
         assert all(isinstance(condition, str) for condition in formalism.conditions(template))
         assert len(list(formalism.constructs(template))) == template.size
+        assert same_meaning(formalism, text, text)
+        assert all(isinstance(frame.intent, str) for frame in formalism.frames(text) or [])
 
 
 @pytest.mark.parametrize(("mr", "form"), EVERY_FORM)
