@@ -109,7 +109,6 @@ def _judge(formalism: Formalism, prediction: str, reference: str, seconds: float
 
         try:
             verdict["triples"] = tuple(overlap(prediction if is_well_formed else None, reference, seconds))
-            verdict["equivalent_match"] = len(set(verdict["triples"])) == 1
         except OutOfTimeError as error:
             verdict |= {"triples": None, "triples_at_least": tuple(error.best)}
     return verdict

@@ -22,6 +22,9 @@ from mr_forms.formalisms.amr import read_graph
 # penman warns of a repeated triple, which simply counts once.
 logging.getLogger("penman").addHandler(logging.NullHandler())
 
+# More pairs of like triples than this would fill the memory before the solver's clock had started.
+MAX_CANDIDATES = 250_000
+
 # A predicted variable and a gold one.
 _Pair = tuple[int, int]
 
@@ -69,6 +72,11 @@ def _graph(form: str) -> _Graph:
     return found
 
 
+def _kinds(graph: _Graph) -> Counter[object]:
+    """Only triples of one kind can be shared."""
+    return Counter([*(attribute[:2] for attribute in graph.attributes), *(edge[0] for edge in graph.edges)])
+
+
 def _shared_attributes(predicted: _Graph, gold: _Graph) -> Counter[_Pair]:
     owners = defaultdict(list)
     for role, constant, variable in sorted(gold.attributes):
@@ -92,6 +100,9 @@ def _edge_pairs(predicted: _Graph, gold: _Graph) -> list[tuple[str, _Pair, _Pair
 
 def _most_shared(predicted: _Graph, gold: _Graph, seconds: float) -> tuple[int, bool]:
     """The best count that was found, and whether it is the optimum."""
+    gold_kinds = _kinds(gold)
+    if sum(count * gold_kinds[kind] for kind, count in _kinds(predicted).items()) > MAX_CANDIDATES:
+        return 0, False
     attributes, edge_pairs = _shared_attributes(predicted, gold), _edge_pairs(predicted, gold)
     pairs = dict.fromkeys([*attributes, *(pair for _, *ends in edge_pairs for pair in ends)])
     column_of = {pair: column for column, pair in enumerate(pairs)}

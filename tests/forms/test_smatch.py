@@ -66,6 +66,16 @@ def test_rows_that_run_out_of_time_are_counted_apart(mrkit, write):
     assert mrkit.json("score", *files, "--mr", "amr", "--timeout", 1e-6)["smatch"] is None
 
 
+def test_graphs_too_large_to_align_are_counted_apart():
+    one, other = ("(a / and" + "".join(f" :ARG1 (n{i} / {noun})" for i in range(600)) + ")" for noun in ("ant", "bee"))
+    assert score([one], [other], "amr", timeout=600).summary["smatch_timeouts"] == 1
+
+
+def test_what_smatch_overlooks_still_counts_for_equivalence():
+    [verdict] = score(['(n / name :op1 "us")'], ['(n / name :op1 "US")'], "amr").verdicts
+    assert (verdict["triples"], verdict["equivalent_match"]) == ((3, 3, 3), False)
+
+
 @pytest.mark.parametrize("seconds", [0, -1, float("nan")])
 def test_a_time_limit_is_positive(seconds):
     with pytest.raises(MrkitError, match="above 0 seconds"):
