@@ -27,7 +27,8 @@ def load(
 ) -> DatasetDict:
     """A corpus, a file or any SOURCE, with the columns id, utterance and target.
 
-    `options` are those of a SOURCE: `column`, `utterance`, `dev`, `test`, `encoding`, `delimiter`, `dialect`, `dir`.
+    `options` are those of a SOURCE: `column`, `utterance`, `dev`, `test`, `splits`, `encoding`, `delimiter`, `dialect`
+    and `dir`.
     """
     prepared = builder(source, config, mr=mr, **options)
     prepared.download_and_prepare()

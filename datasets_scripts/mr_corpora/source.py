@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from abc import ABC, abstractmethod
@@ -18,13 +19,18 @@ from typing import Self
 from mr_corpora.catalog import CORPORA, Config, Corpus, Licence
 from mr_corpora.fetch import Files
 from mr_corpora.files import Reading, read_file
+from mr_corpora.files.columns import column_values, listing
+from mr_corpora.files.text import describe, unpacked_name
 from mr_corpora.rows import Row
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, split_name
 from mr_forms import Formalism, MrkitError, get_formalism
 from mr_forms.errors import shorten, unknown
 from mr_forms.registry import FormalismLike, suggest
 
-_FILE_OPTIONS = ("column", "utterance", "dev", "test", "encoding", "delimiter")
+logger = logging.getLogger("mrkit")
+
+_FILE_OPTIONS = ("column", "utterance", "dev", "test", "encoding", "delimiter", "splits")
+_SPLIT_NAMES = {"train": TRAIN, "dev": DEV, "val": DEV, "valid": DEV, "validation": DEV, "test": TEST}
 _OPTIONS = ("mr", "dialect", "dir", *_FILE_OPTIONS)
 
 
@@ -115,19 +121,55 @@ class CorpusSource(Source):
 class FileSource(Source):
     paths: Mapping[str, str]
     reading: Reading
+    # The column of the first file that names each row's split.
+    split_column: str | None = field(default=None, kw_only=True)
     # Standard input can be read only once.
     _rows: dict[str, list[Row]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def splits(self) -> list[str]:
-        return list(self.paths)
+        if self.split_column is None:
+            return list(self.paths)
+        return [split for split in SPLITS if split in self._row_splits or (split != TRAIN and split in self.paths)]
+
+    @cached_property
+    def _row_splits(self) -> list[str | None]:
+        """The split of each row of the first file, if it has one."""
+        assert self.split_column
+        path = describe(self.paths[TRAIN])
+        cells = column_values(self._file_rows(TRAIN, with_utterances=False), self.split_column, path)
+        found = [_SPLIT_NAMES.get(cell.casefold()) for cell in cells]
+        others = listing(sorted({cell for cell, split in zip(cells, found, strict=True) if split is None}))
+        if not any(found):
+            raise MrkitError(f"{path}: '{self.split_column}' names no train, dev or test rows. It holds: {others}.")
+        if twice := {DEV, TEST}.intersection(found, self.paths):
+            raise MrkitError(f"{path} has {min(twice)} rows of its own. Leave out splits=, or the other file.")
+        if None in found:
+            logger.warning("%s: left out %d rows that are in no split: %s.", path, found.count(None), others or "''")
+        return found
 
     def _read(self, split: str, with_utterances: bool) -> list[Row]:
-        if split not in self._rows:
+        if self.split_column is None or split not in self._row_splits:
+            return self._file_rows(split, with_utterances)
+        rows = self._file_rows(TRAIN, with_utterances)
+        return [row for row, own in zip(rows, self._row_splits, strict=True) if own == split]
+
+    def _file_rows(self, split: str, with_utterances: bool) -> list[Row]:
+        path, known = self.paths[split], self._rows.get(split)
+        if known is None or (with_utterances and not known[0].utterance and path != "-"):
             formalism = self.formalism if self.mr else None
             reading = replace(self.reading, formalism=formalism, with_utterances=with_utterances)
-            self._rows[split] = read_file(self.paths[split], reading)
+            self._rows[split] = rows = read_file(path, reading)
+            if known is None and list(self.paths) == [TRAIN] and self.split_column is None:
+                _mention_splits(rows, describe(path))
         return self._rows[split]
+
+
+def _mention_splits(rows: Sequence[Row], path: str) -> None:
+    """A file may be split in several ways, as those of text2sql-data are, so none is assumed."""
+    for name in rows[0].columns:
+        if name.casefold().endswith("split") and len({_SPLIT_NAMES.get(row.columns.get(name, "")) for row in rows}) > 1:
+            logger.warning("%s is read whole. To keep to its splits, add ,splits=%s after it.", path, shorten(name))
 
 
 def _split_options(text: str) -> tuple[str, dict[str, str]]:
@@ -173,7 +215,8 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
         split: path for split, path in [(TRAIN, origin), (DEV, options.get("dev")), (TEST, options.get("test"))] if path
     }
     reading = Reading(**{key: options.get(key) for key in ("column", "utterance", "encoding", "delimiter")})  # type: ignore[arg-type]
-    return FileSource(name or ("stdin" if origin == "-" else Path(origin).stem), mr, dialect, paths, reading)
+    name = name or ("stdin" if origin == "-" else unpacked_name(origin).stem)
+    return FileSource(name, mr, dialect, paths, reading, split_column=options.get("splits"))
 
 
 def parse_sources(texts: Sequence[str], mr: FormalismLike | None = None, **defaults: str | None) -> list[Source]:
@@ -186,7 +229,7 @@ def _choose_config(origin: str, mr: FormalismLike | None) -> tuple[str, str]:
     configs = CORPORA[corpus].configs
     if config and config not in configs:
         raise unknown(f"{corpus} config", config, configs)
-    config = config or CORPORA[corpus].default or (mr.removesuffix("-strict") if isinstance(mr, str) else "")
+    config = config or CORPORA[corpus].default or (get_formalism(mr).notation.name if isinstance(mr, str) else "")
     if config not in configs:
         raise MrkitError(f"{corpus} has several configs. Choose one of: {', '.join(f'{corpus}/{c}' for c in configs)}.")
     return corpus, config

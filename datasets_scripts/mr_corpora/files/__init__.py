@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from dataclasses import replace
 
-from mr_corpora.files.columns import Reading
+from mr_corpora.files.cells import bare_forms
 from mr_corpora.files.delimited import Delimited
+from mr_corpora.files.json_forms import WHOLE
 from mr_corpora.files.penman import is_penman, read_penman
-from mr_corpora.files.records import read_json, read_parquet, starts_with_row
-from mr_corpora.files.text import decode, describe, read_bytes
+from mr_corpora.files.reading import Reading
+from mr_corpora.files.records import is_json, read_json, read_parquet
+from mr_corpora.files.text import GZIP_START, decode, describe, read_unpacked, unpacked_name
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
 
@@ -18,12 +20,15 @@ _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def read_file(path: str, reading: Reading) -> list[Row]:
-    """The rows of a file, or of standard input for `-`."""
-    return read_content(read_bytes(path), describe(path), reading)
+    """The rows of a file, which may be compressed with gzip, or of standard input for `-`."""
+    return read_content(read_unpacked(path), describe(path), reading)
 
 
 def read_content(content: bytes, name: str, reading: Reading) -> list[Row]:
-    suffix = Path(name).suffix.lower()
+    """The rows in a file's bytes. They are not unpacked here, so a caller's limit on their size holds."""
+    suffix = unpacked_name(name).suffix.lower()
+    if content.startswith(GZIP_START):
+        raise MrkitError(f"{name} is compressed. Unpack it, and give that file.")
     if suffix in _WORKBOOKS:
         raise MrkitError(f"{name} is a workbook. Save the sheet as CSV, and give that file.")
     if suffix == ".parquet":
@@ -34,18 +39,20 @@ def read_content(content: bytes, name: str, reading: Reading) -> list[Row]:
         raise MrkitError(f"{name} holds no forms.")
     if reading.with_utterances and not any(row.utterance for row in rows):
         raise MrkitError(f"{name} has no utterances. Put one before each form with a tab, or in a 'question' column.")
-    return rows
+    return bare_forms(rows, reading)
 
 
 def _read_text(text: str, name: str, suffix: str, reading: Reading) -> list[Row]:
-    notation = reading.formalism.notation.name if reading.formalism else None
-    start = text.lstrip()[:1]
-    if suffix != ".csv" and start in ("{", "[") and starts_with_row(text, reading):
-        return read_json(text, name, reading)
-    # Lines of JSON forms are plain lines, so that a malformed one can be skipped like any other.
-    if suffix in (".json", ".jsonl", ".ndjson") and (notation != "json" or (suffix == ".json" and start == "[")):
-        return read_json(text, name, reading)
-    is_graphs = notation == "amr" and start in ("(", "#") and not reading.predictions
-    if suffix not in (".csv", ".tsv") and notation in ("amr", "text", None) and (is_graphs or is_penman(text)):
+    if is_json(text, name, suffix, reading):
+        return read_json(text, name, suffix, reading)
+    if reading.column == WHOLE:
+        reading = replace(reading, column=None)
+    if suffix not in (".csv", ".tsv") and _holds_graphs(text, reading):
         return read_penman(text, name)
     return Delimited(text, name, suffix, reading).rows()
+
+
+def _holds_graphs(text: str, reading: Reading) -> bool:
+    if reading.formalism and reading.formalism.notation.is_graph:
+        return is_penman(text) or (text.lstrip().startswith(("(", "#")) and not reading.each_line_is_a_row)
+    return not reading.can_tell_forms and is_penman(text)

@@ -5,18 +5,20 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from mr_corpora.files.columns import Reading, choose_columns, find_column
-from mr_corpora.files.lines import Joiner, has_cells
+from mr_corpora.files.cells import BIRD_MARK
+from mr_corpora.files.columns import SAMPLE, Column, choose_columns
+from mr_corpora.files.headerless import guess_columns
+from mr_corpora.files.lines import Joiner, has_cells, whole_comments, without_comments
+from mr_corpora.files.reading import Reading
 from mr_corpora.rows import Row
-from mr_forms import MrkitError
+from mr_forms import Formalism, MrkitError
 from mr_forms.errors import shorten
 from mr_forms.limits import MAX_LENGTH
 
 _DELIMITERS = ",;\t|"
-_SAMPLE = 20
 _CELL = r' *+"(?:[^"]|"")*+" *+|[^"\t\n]*+'
 _QUOTED_TSV = re.compile(rf"(?:{_CELL})(?:[\t\n](?:{_CELL}))*+")
 _END = "\0"
@@ -38,24 +40,51 @@ class Delimited:
         self.delimiter = {"\\t": "\t", "tab": "\t"}.get(reading.delimiter or "", reading.delimiter)
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise MrkitError(f"The delimiter must be one character, such as ; or tab, not '{shorten(self.delimiter)}'.")
+        self.notation = (reading.formalism or Formalism).notation
+        self.has_tabs = self._has_tabs()
+        self.is_table = self.is_csv or self.delimiter is not None or self.has_tabs
+        if not self.is_table and not reading.each_line_is_a_row:
+            self.lines = whole_comments(self.lines, self.notation)
+        # Where each of `lines` starts in the file.
+        self.numbers = list(accumulate((line.count("\n") + 1 for line in self.lines), initial=1))
 
     def rows(self) -> list[Row]:
         header = self._header_index()
-        start = header or 0
-        records = list(self._records(start, self.delimiter or self._find_delimiter(header)))
+        delimiter = self.delimiter or self._find_delimiter(header)
+        if header is None and delimiter == "\t":
+            self.lines = [line.replace(f"\t{BIRD_MARK}\t", "\t") for line in self.lines]
+        records = list(self._records(header or 0, delimiter))
         filled = [record for record in records if any(map(str.strip, record.cells))]
-        if header is not None:
-            names = [cell.strip() for cell in filled.pop(0).cells]
-            spoken, target = choose_columns(names, self.reading, self.path)
-        elif filled:
-            names, spoken, target = self._guess_columns(filled)
-        else:
+        sample = [[cell.strip() for cell in record.cells] for record in filled[: SAMPLE + 1]]
+        if not filled:
             names, spoken, target = [""], None, 0
-        body = records[header is not None :] if self.reading.predictions else filled
-        return [self._row(record, names, spoken, target) for record in body]
+        elif header is None:
+            names, spoken, target = guess_columns(sample, self.reading, self.path)
+        else:
+            names, *below = sample
+            cells = [[row[index] for row in below if row[index:] and row[index]] for index in range(len(names))]
+            columns = [Column(index, name, cells[index], self.reading) for index, name in enumerate(names)]
+            spoken, target = choose_columns(columns, self.reading, self.path)
+        body = records if self.reading.each_line_is_a_row else filled
+        return [self._row(record, names, spoken, target) for record in body[header is not None :]]
+
+    def _has_tabs(self) -> bool:
+        """Whether tabs part the cells, going by the lines that are no comment."""
+        lines = [line for line in whole_comments(self.lines[: 50 * SAMPLE], self.notation) if line.strip()]
+        sample = [line for line in lines if without_comments(line, self.notation).strip()][:SAMPLE] or lines[:1]
+        # A first cell in quotes may go on over several lines before any tab.
+        first_row = sample if sample and sample[0].startswith('"') and not self.is_csv else sample[:1]
+        return any(map(self._is_row, first_row)) or 2 * sum(map(self._is_row, sample)) > len(sample)
+
+    def _is_row(self, line: str) -> bool:
+        """A tab in or before a comment parts no cells, but an utterance may have what looks like a comment in it."""
+        if not has_cells(line) or "\n" in line:
+            return False
+        return has_cells(without_comments(line, self.notation)) or any(map(self.reading.is_form, line.split("\t")[1:]))
 
     def _filled_lines(self) -> Iterator[tuple[int, str]]:
-        return islice(((i, line) for i, line in enumerate(self.lines) if line.strip(_DELIMITERS + ' "')), _SAMPLE)
+        lines = (line if self.is_table else without_comments(line, self.notation) for line in self.lines)
+        return islice(((i, line) for i, line in enumerate(lines) if line.strip(_DELIMITERS + ' "')), SAMPLE)
 
     def _header_index(self) -> int | None:
         """The first line that names a known column, unless forms start before it."""
@@ -84,7 +113,7 @@ class Delimited:
         sample = [self.lines[header]] if header is not None else [line for _, line in self._filled_lines()]
         if not sample:
             return None
-        if has_cells(sample[0]) or 2 * sum(map(has_cells, sample)) > len(sample):
+        if self.has_tabs if header is None else has_cells(sample[0]):
             return "\t"
         if header is None and (not self.is_csv or any(map(self.reading.is_form, sample))):
             return None
@@ -96,35 +125,32 @@ class Delimited:
             return None
 
     def _records(self, start: int, delimiter: str | None) -> Iterator[_Record]:
-        lines = self.lines[start:]
+        lines, numbers = self.lines[start:], self.numbers[start:]
         if delimiter not in ("\t", None) or self._is_quoted(lines, delimiter):
-            yield from self._quoted_records(lines, start, delimiter or "\t")
-        elif self.reading.predictions:
-            yield from (
-                _Record(start + i + 1, line.split("\t") if delimiter else [line]) for i, line in enumerate(lines)
-            )
+            yield from self._quoted_records(lines, numbers, delimiter or "\t")
+        elif self.reading.each_line_is_a_row:
+            yield from (_Record(numbers[i], line.split("\t") if delimiter else [line]) for i, line in enumerate(lines))
         else:
             for index, line, rest in Joiner(lines, self.reading.formalism, tabbed=bool(delimiter)).records():
                 cells = (line.rstrip() if rest else line).split("\t") if delimiter else [line]
-                yield _Record(start + index + 1, [*cells[:-1], cells[-1] + rest])
+                yield _Record(numbers[index], [*cells[:-1], cells[-1] + rest])
 
     def _is_quoted(self, lines: list[str], delimiter: str | None) -> bool:
         """Whether quote marks stand only where a spreadsheet would put them. Otherwise they are the text's own."""
         text = "\n".join(lines)
         if '"' not in text or not (delimiter or self.is_csv or self.reading.formalism is not None):
             return False
+        if delimiter and (broken := _cells_over_lines(lines)):
+            return not _are_stray_marks(broken, lines)
         if not _QUOTED_TSV.fullmatch(text):
             return False
-        if not delimiter:
-            return self.is_csv or not any(self.reading.is_form(line) for line in lines[:_SAMPLE] if '"' in line)
-        # A quote that opens in one whole row and closes in another is two stray marks.
-        return not (
-            all(has_cells(line) for line in lines if line.strip()) and any(line.count('"') % 2 for line in lines)
-        )
+        if delimiter or self.is_csv:
+            return True
+        return not any(self.reading.is_form(line) for line in lines[:SAMPLE] if '"' in line)
 
-    def _quoted_records(self, lines: list[str], start: int, delimiter: str) -> Iterator[_Record]:
+    def _quoted_records(self, lines: list[str], numbers: list[int], delimiter: str) -> Iterator[_Record]:
         reader = csv.reader([*(line + "\n" for line in lines), _END], delimiter=delimiter, skipinitialspace=True)
-        line = start + 1
+        line = numbers[0]
         try:
             for cells in reader:
                 if cells == [_END]:
@@ -132,40 +158,9 @@ class Delimited:
                 if cells and cells[-1].endswith(_END):
                     raise MrkitError(f"{self.path}, line {line}: a cell starts with a quote mark that is never closed.")
                 yield _Record(line, cells)
-                line = start + reader.line_num + 1
+                line = numbers[reader.line_num]
         except csv.Error as error:
             raise MrkitError(f"{self.path}, line {line}: {error}.") from None
-
-    def _guess_columns(self, records: list[_Record]) -> tuple[list[str], int | None, int]:
-        """Without a header, the forms are in the last column or the one that parses, after their utterances."""
-        sample = [[cell.strip() for cell in record.cells] for record in records[:_SAMPLE]]
-        width = max(len(cells) for cells in sample)
-        used = [
-            index
-            for index in range(width)
-            if any(cells[index : index + 1] != [""] for cells in sample if cells[index:])
-        ]
-        names = [""] * width
-        if self.reading.column and not self.reading.column.isdecimal():
-            find_column(sample[0] if len(used) > 1 else names, self.reading.column, self.path)
-        parsed = [i for i in used if any(self.reading.is_form(cells[i]) for cells in sample if cells[i:])]
-        if self.reading.column:
-            target = find_column(names, self.reading.column, self.path)
-        else:
-            target = parsed[0] if len(parsed) == 1 else used[-1]
-            if len(parsed) > 1 or self._looks_like_names(sample, target):
-                raise MrkitError(
-                    f"{self.path}: say which column holds the forms, by name or number, with --column or ,column=. "
-                    f"The first row is: {', '.join(repr(shorten(cell)) for cell in sample[0][:20])}."
-                )
-        spoken = [i for i in used if i < target][-1:] or [i for i in used if i > target][:1]
-        if self.reading.utterance:
-            spoken = [find_column(names, self.reading.utterance, self.path)]
-        return names, (spoken[0] if spoken else None), target
-
-    def _looks_like_names(self, sample: list[list[str]], target: int) -> bool:
-        is_short = len(sample) > 1 and len(sample[0]) > 1 and all(re.fullmatch(r"[\w-]*", cell) for cell in sample[0])
-        return is_short and any(self.reading.is_form(cells[target]) for cells in sample[1:] if cells[target:])
 
     def _row(self, record: _Record, names: list[str], spoken: int | None, target: int) -> Row:
         cells = record.cells
@@ -180,3 +175,20 @@ class Delimited:
         line = record.line + "".join(cells[:target]).count("\n")
         columns = {name or str(index + 1): cells[index].strip() for index, name in enumerate(names)}
         return Row("" if spoken is None else cells[spoken].strip(), cells[target].strip(), self.path, line, columns)
+
+
+def _cells_over_lines(lines: list[str]) -> list[str]:
+    """The quoted cells with a line break in them, in a table with tabs whose quoted cells are all closed."""
+    reader = csv.reader((line + "\n" for line in lines), delimiter="\t", skipinitialspace=True, strict=True)
+    try:
+        return [cell for cells in reader for cell in cells if "\n" in cell]
+    except csv.Error:
+        return []
+
+
+def _are_stray_marks(cells: list[str], lines: list[str]) -> bool:
+    """Whether these cells' quotes only open in one whole row and close in another."""
+    filled = [line for line in lines if line.strip()]
+    is_even = len({line.count("\t") for line in filled}) == 1
+    holds_rows = any(has_cells(line) for cell in cells for line in cell.split("\n"))
+    return all(map(has_cells, filled)) and (is_even or holds_rows)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import gzip
+import io
 import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +14,9 @@ import webencodings
 
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
+
+GZIP_START = b"\x1f\x8b"
+MAX_UNPACKED = 500_000_000
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
@@ -40,6 +46,24 @@ def read_bytes(path: str | Path) -> bytes:
         return sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     except OSError as error:
         raise MrkitError(f"Cannot read {shorten(str(path), 200)}: {error.strerror}.") from None
+
+
+def read_unpacked(path: str) -> bytes:
+    """A file's bytes, unpacked if it is compressed with gzip."""
+    content = read_bytes(path)
+    if not content.startswith(GZIP_START):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise MrkitError(f"{describe(path)} cannot be unpacked, as it is damaged or cut off: {error}.") from None
+    if len(content) > MAX_UNPACKED:
+        raise MrkitError(f"{describe(path)} unpacks past the limit of {MAX_UNPACKED / 1e6:g} MB. Unpack it yourself.")
+    return content
+
+
+def unpacked_name(name: str) -> Path:
+    return Path(name[:-3] if name.lower().endswith(".gz") else name)
 
 
 def read_text(path: Path) -> str:
