@@ -9,6 +9,7 @@ from pathlib import Path
 
 import lark
 import webencodings
+from lark.load_grammar import load_grammar
 
 from mr_forms.errors import FormError, MrkitError, shorten
 from mr_forms.formalism import Formalism, spell
@@ -133,6 +134,11 @@ class Grammar(Formalism):
         names += [terminal.name for terminal in self._parser.earley.terminals]
         if not any(_marks(name, "condition") for name in names):
             raise MrkitError(f"{path} marks no condition. Name a rule 'condition', or end its name in '_condition'.")
+
+    def files(self) -> list[Path]:
+        """The grammar's file, and those that it imports, but for lark's own."""
+        _, imported = load_grammar(self._parser.source, self._parser.path, [], False)  # type: ignore[no-untyped-call]
+        return [Path(path) for path in [self._parser.path, *imported] if isinstance(path, str)]
 
     def read(self, text: str) -> Tree:
         return self._convert(self._parser.derive(text), text)

@@ -50,6 +50,11 @@ class Files:
         root = os.environ.get("MRKIT_DATA_DIR")
         return Path(root).expanduser() / self.corpus if root else None
 
+    def pinned_paths(self) -> list[Path]:
+        """Where the public files are, or will be once they are downloaded."""
+        folder = self.folder or cache_folder() / self.corpus
+        return [folder / name for corpus, name in _pins() if corpus == self.corpus]
+
     def pinned(self, name: str) -> Path:
         """A public file: the user's copy if they have a folder, and else a verified download."""
         address, checksum = _pins()[self.corpus, name]

@@ -12,7 +12,8 @@ from typer import Argument, Option
 from mr_forms import MrkitError
 from mr_forms.errors import printable, shorten
 from mrkit.cli import options
-from mrkit.cli.output import logger, print_json, print_table, refuse_unwritable
+from mrkit.cli.output import logger, print_json, print_table
+from mrkit.cli.outputs import files_read, refuse_overwriting
 from mrkit.tables import interval, number
 
 if TYPE_CHECKING:
@@ -120,8 +121,8 @@ def compare(
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_sources
 
-    refuse_unwritable(html)
     chosen = parse_sources(sources, **reading)
+    refuse_overwriting({"--html": html}, files_read(*chosen))
     if len(chosen) < 2:
         raise MrkitError("Give two or more sources, or a corpus in several formalisms. `mrkit iss` scores one.")
     read = {source.name: _candidate(source, split, group_by, aligned) for source in chosen}
@@ -166,8 +167,8 @@ def explain(
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_source
 
-    refuse_unwritable(html)
     chosen = parse_source(source, **reading)
+    refuse_overwriting({"--html": html}, files_read(chosen))
     (forms, formalism, utterances, groups), rows = _candidate(chosen, split, group_by)
     settings = {"delta": delta, "k": k, "weighting": weighting, "max_pairs": max_pairs, "seed": seed}
     with blaming(rows):
