@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import logging
+import re
+import sqlite3
+from contextlib import closing
 from itertools import pairwise
 
 from sqlglot import Dialect, TokenType, exp
@@ -10,7 +13,9 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokens import Token
 
 from mr_forms.errors import FormError, shorten
+from mr_forms.formalisms._sql_faults import Checker
 from mr_forms.formalisms._sql_notation import sql_notation
+from mr_forms.formalisms._sql_words import Part, words_of
 from mr_forms.scanner import Scanner, bracket_fault
 
 _BRACKETS = {TokenType.L_PAREN: "(", TokenType.R_PAREN: ")", TokenType.L_BRACKET: "[", TokenType.R_BRACKET: "]"}
@@ -23,6 +28,10 @@ _NEEDS_ITEM = {
     *(TokenType.LIMIT, TokenType.IN, TokenType.JOIN, TokenType.DOT, TokenType.SET),
 }
 _STATEMENTS = (exp.Query, exp.Insert, exp.Update, exp.Delete)
+_NEED_NO_CONDITION = {TokenType.CROSS, TokenType.NATURAL}
+_NUMBER = re.compile(r"[\d_]++(\.[\d_]*+)?+([eE][-+]?\d++)?+(?![\w.])")
+_CURLY_QUOTE = re.compile("[‘’‚‛“”„‟«»]")
+_JOINS_NEED_CONDITIONS = frozenset({"postgres", "redshift", "tsql", "oracle", "presto", "trino"})
 
 # sqlglot logs a warning when it gives up on a statement; the error below says it better.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -30,14 +39,61 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 def parse_statement(text: str, dialect: str | None) -> exp.Expr:
     """One whole statement. Without a dialect, SQLite's tokens (backticks included) meet the most general grammar."""
+    tokens = _tokenize(text, dialect)
+    _check_tokens(text, tokens)
+    statement = _parse(text, tokens, dialect)
+    if dialect in _JOINS_NEED_CONDITIONS:
+        _check_joins(text, tokens)
+    # Nothing was mended in what SQLite itself reads, and it answers many times faster than an outline.
+    if not _sqlite_reads(text[: tokens[-1].end + 1]):
+        if dialect in (None, "sqlite"):
+            _check_numbers(text, tokens)
+        words = words_of(text, tokens, statement, Dialect.get_or_raise(dialect))
+        if fault := Checker(is_lenient=dialect not in (None, "sqlite")).first_fault(words):
+            raise FormError(fault[0], text, fault[1])
+    return statement
+
+
+def parse_words(text: str, dialect: str | None) -> tuple[exp.Expr, list[Part]]:
+    """The tree and the words of a statement that is known to be well formed."""
+    tokens = _tokenize(text, dialect)
+    statement = _parse(text, tokens, dialect)
+    return statement, words_of(text, tokens, statement, Dialect.get_or_raise(dialect))
+
+
+def _tokenize(text: str, dialect: str | None) -> list[Token]:
     try:
         tokens = Dialect.get_or_raise(dialect or "sqlite").tokenize(text)
     except SqlglotError:
+        if curly := _CURLY_QUOTE.search(text):  # one end of a string is curly
+            raise _curly_quote_error(text, curly.start()) from None
         Scanner(text, sql_notation(dialect))
         raise FormError("a string, a quoted name or a comment is never closed", text, len(text)) from None
+    if _CURLY_QUOTE.search(text):
+        for token in tokens:
+            if token.token_type == TokenType.VAR and (curly := _CURLY_QUOTE.search(text, token.start, token.end + 1)):
+                raise _curly_quote_error(text, curly.start())
     while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
         tokens.pop()
-    _check_tokens(text, tokens)
+    has_comments = "--" in text or "/*" in text
+    return _with_by_joined(text, tokens, dialect) if has_comments else tokens
+
+
+def _with_by_joined(text: str, tokens: list[Token], dialect: str | None) -> list[Token]:
+    """sqlglot knows ORDER BY and its like only with no comment between the words, so such a comment is blanked."""
+    blanked = text
+    for before, token in pairwise(tokens):
+        if token.token_type == TokenType.VAR and token.text.upper() == "BY":
+            gap = re.sub(r"\S", " ", text[before.end + 1 : token.start])
+            blanked = blanked[: before.end + 1] + gap + blanked[token.start :]
+    return tokens if blanked == text else _tokenize(blanked, dialect)
+
+
+def _curly_quote_error(text: str, position: int) -> FormError:
+    return FormError(f"{text[position]} is a curly quote; SQL needs straight quotes, ' or \"", text, position)
+
+
+def _parse(text: str, tokens: list[Token], dialect: str | None) -> exp.Expr:
     try:
         statement = Dialect.get_or_raise(dialect).parser().parse(tokens, text)[0]
     except ParseError as error:
@@ -49,6 +105,37 @@ def parse_statement(text: str, dialect: str | None) -> exp.Expr:
     if not isinstance(statement, _STATEMENTS):
         raise FormError("expected a whole SELECT, INSERT, UPDATE or DELETE statement", text)
     return statement
+
+
+def _sqlite_reads(text: str) -> bool:
+    """SQLite asks for leave to compile a statement once it has parsed it. Leave is denied, so nothing runs."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.set_authorizer(lambda *_: sqlite3.SQLITE_DENY)
+        try:
+            connection.execute(text)
+        except (sqlite3.Error, ValueError) as error:
+            return str(error).startswith(("not authorized", "no such table"))
+    return False
+
+
+def _check_numbers(text: str, tokens: list[Token]) -> None:
+    """sqlglot takes `5km` for 5 AS km, and `1.2.3` for two numbers."""
+    for token in tokens:
+        if token.token_type == TokenType.NUMBER and not _NUMBER.match(text, token.start):
+            raise FormError("this is neither a number nor a name", text, token.start)
+
+
+def _check_joins(text: str, tokens: list[Token]) -> None:
+    """sqlglot, like SQLite and MySQL, takes a JOIN without a condition for a comma."""
+    waiting = []
+    for index, token in enumerate(tokens):
+        if token.token_type == TokenType.JOIN:
+            if _NEED_NO_CONDITION.isdisjoint(before.token_type for before in tokens[max(index - 3, 0) : index]):
+                waiting.append(token)
+        elif token.token_type in (TokenType.ON, TokenType.USING) and waiting:
+            waiting.pop()
+    if waiting:
+        raise FormError("this JOIN has no ON or USING", text, waiting[0].start)
 
 
 def _check_tokens(text: str, tokens: list[Token]) -> None:
@@ -64,6 +151,8 @@ def _check_tokens(text: str, tokens: list[Token]) -> None:
     for index, (kind, following) in enumerate(pairwise([*kinds, TokenType.SEMICOLON])):
         if following == TokenType.COMMA and kind in (TokenType.L_PAREN, TokenType.DISTINCT, *_NEEDS_ITEM):
             raise FormError("expected something before this ','", text, tokens[index + 1].start)
+        if following == TokenType.INNER and kind in (TokenType.LEFT, TokenType.RIGHT, TokenType.FULL):
+            raise FormError(f"a {tokens[index].text} join cannot be INNER", text, tokens[index + 1].start)
         if (
             kind in _NEEDS_ITEM
             and following in _CLAUSES

@@ -41,11 +41,10 @@ class _Scope:
 
 
 class Converter:
-    """Converts one statement. With `double_quotes_are_strings`, a lone "name" is a value and not a column."""
+    """Converts one statement. `quoted_strings` says where a "word" starts that is a value and not a column."""
 
-    def __init__(self, text: str, double_quotes_are_strings: bool) -> None:
-        self.text = text
-        self.double_quotes_are_strings = double_quotes_are_strings
+    def __init__(self, quoted_strings: set[int]) -> None:
+        self.quoted_strings = quoted_strings
         self.names: set[str] = set()
         self.output_count = 0
         self.common_table_count = 0
@@ -114,8 +113,7 @@ class Converter:
             if source is None:
                 return Tree(".".join(part.name.lower() for part in node.parts))
             return source.leaf._replace(label=f"{source.leaf.label}.{source.outputs.get(name, name)}")
-        start = node.this.meta.get("start") if self.double_quotes_are_strings else None
-        if start is not None and self.text[start] == '"' and name not in scope.outputs:
+        if node.this.meta.get("start") in self.quoted_strings and name not in scope.outputs:
             return value(node.name, quoted=True)
         for outputs in [scope.outputs, *(source.outputs for source in scope.sources.values())]:
             if name in outputs:

@@ -10,9 +10,12 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from mr_forms.errors import unknown
 from mr_forms.formalism import Formalism, spell
+from mr_forms.formalisms._sql_meaning import OR, meaning_of
 from mr_forms.formalisms._sql_notation import sql_notation
+from mr_forms.formalisms._sql_quotes import quoted_strings
 from mr_forms.formalisms._sql_syntax import parse_statement
 from mr_forms.formalisms._sql_tree import Converter
+from mr_forms.meanings import AND
 from mr_forms.tree import Tree, each_type_once
 
 _OUTPUT_NUMBER = re.compile(r"(?<=column)#\d+")
@@ -66,7 +69,7 @@ def _shorten_list(node: Tree) -> Tree:
 
 
 class Sql(Formalism):
-    """Without a dialect, double quotes make a string, as in most text-to-SQL corpora."""
+    """Without a dialect, double quotes make a string where a value stands, as in most text-to-SQL corpora."""
 
     name = "sql"
     is_executable = True
@@ -82,7 +85,14 @@ class Sql(Formalism):
 
     def read(self, text: str) -> Tree:
         statement = parse_statement(text, self.dialect)
-        return Converter(text, double_quotes_are_strings=self.dialect is None).convert(statement)
+        return Converter(set() if self.dialect else quoted_strings(statement, text)).convert(statement)
+
+    def meaning(self, text: str) -> Tree:
+        return meaning_of(text, self.dialect)
+
+    @property
+    def unordered(self) -> frozenset[str]:
+        return frozenset({AND, OR})
 
     def template(self, tree: Tree) -> Tree:
         template = super().template(tree)
