@@ -6,204 +6,114 @@ import re
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism, spell
-from mr_forms.notation import ANY, NUMBER, Notation
-from mr_forms.scanner import Scanner
-from mr_forms.tree import Tree, each_type_once, infix, is_number, value, variable
+from mr_forms.formalisms._sparql_meaning import UNORDERED, meaning
+from mr_forms.formalisms._sparql_reader import read_query
+from mr_forms.formalisms._sparql_rules import arguments
+from mr_forms.formalisms._sparql_syntax import NAMES, Node
+from mr_forms.formalisms._sparql_tokens import NOTATION
+from mr_forms.tree import Tree, each_type_once, infix, value, variable
 
-_PREFIXED = r"[\w:](?:(?:[-\w:.%]|\\\S)*(?:[-\w:%]|\\\S))?"
-_NAME = re.compile(r"[\w:]|<.+>$")
-_COMPARISONS = ("=", "!=", "<", ">", "<=", ">=")
-_OPERATORS = {"||": 1, "&&": 2, **dict.fromkeys([*_COMPARISONS, "in", "not"], 3), "+": 4, "-": 4, "*": 5, "/": 5}
 _IS_A = re.compile(r"a|rdf:type|<.*#type>|(?:\w*:)?type\.object\.type")
-_PATTERN_WORDS = ("filter", "optional", "minus", "bind", "values", "union")
-_MODIFIERS = ("group", "having", "order", "limit", "offset")
 _STRUCTURE = frozenset({"where", "group", "optional", "minus", "union", "exists", "not exists"})
+_INFIX = {"union": "union", "conjunction": "&&", "disjunction": "||"}
+# What a path writes before, between and after its parts.
+_PATH_MARKS = {
+    "alternative": ("", "|", ""),
+    "sequence": ("", "/", ""),
+    "inverse": ("^", "", ""),
+    "negated": ("!", "", ""),
+    "negated_set": ("!(", "|", ")"),
+    "bracketed_path": ("(", "", ")"),
+}
 
 
-class _Reader(Scanner):
-    def word(self, *keywords: str) -> str | None:
-        """Take the next token if it is one of the keywords, in any letter case."""
-        return self.take().lower() if self.peek().lower() in keywords else None
-
-    def at_variable(self) -> bool:
-        return self.peek()[:1] in ("?", "$") and len(self.peek()) > 1
-
-    def query(self) -> Tree:
-        while declaration := self.word("prefix", "base"):
-            for _ in range(2 if declaration == "prefix" else 1):
-                self.name()
-        kind = self.word("select", "ask")
-        if kind is None:
-            raise self.unexpected("SELECT or ASK")
-        parts = self.projection() if kind == "select" else []
-        while self.word("from"):
-            self.word("named")
-            parts.append(Tree("from", (Tree(self.name()),)))
-        self.word("where")
-        parts.append(self.group("where"))
-        while clause := self.word(*_MODIFIERS):
-            if clause in ("group", "order"):
-                if not self.word("by"):
-                    raise self.unexpected("BY")
-                clause += " by"
-            parts.append(Tree(clause, tuple(self.items(*_MODIFIERS, "}", ""))))
-        return Tree(kind, tuple(parts))
-
-    def projection(self) -> list[Tree]:
-        modifier = self.word("distinct", "reduced")
-        return [*([Tree(modifier)] if modifier else []), *self.items("where", "from", "{")]
-
-    def items(self, *stops: str) -> list[Tree]:
-        items = [self.aliased(self.operand())]
-        while self.peek().lower() not in stops:
-            self.accept(",")
-            items.append(self.aliased(self.operand()))
-        return items
-
-    def aliased(self, item: Tree) -> Tree:
-        return Tree("as", (item, self.term())) if self.word("as") else item
-
-    def group(self, label: str) -> Tree:
-        self.expect("{")
-        parts: list[Tree] = []
-        while not self.accept("}"):
-            parts += self.pattern_part()
-            self.accept(".")
-        return Tree(label, tuple(parts))
-
-    def pattern_part(self) -> list[Tree]:
-        if self.peek() == "{":
-            branches = [self.group("group")]
-            while self.word("union"):
-                branches.append(self.group("group"))
-            return [infix("union", branches)]
-        if self.peek().lower() == "select":
-            return [self.query()]
-        keyword = self.word(*_PATTERN_WORDS[:-1])
-        if keyword in ("filter", "bind"):
-            return [Tree(keyword, (self.operand(),))]
-        if keyword == "values":
-            return [self.inline_data()]
-        return [self.group(keyword)] if keyword else self.triples()
-
-    def inline_data(self) -> Tree:
-        terms = []
-        while not self.accept("}"):
-            if not self.word("(", ")", "{"):
-                terms.append(self.term())
-        return Tree("values", tuple(terms))
-
-    def triples(self) -> list[Tree]:
-        subject = self.term()
-        triples = []
-        while True:
-            triples += self.objects(subject)
-            if not self.accept(";") or self.peek() in (".", "}") or self.peek().lower() in _PATTERN_WORDS:
-                break
-        if self.peek() not in (".", "}", "{") and self.peek().lower() not in _PATTERN_WORDS:
-            raise self.unexpected("'.' or '}'")
-        return triples
-
-    def objects(self, subject: Tree) -> list[Tree]:
-        lead = (subject, self.term()) if self.at_variable() else (subject,)
-        predicate = self.path() if len(lead) == 1 else "triple"
-        triples = []
-        while True:
-            target = self.term()
-            if target.type == "entity" and _IS_A.fullmatch(predicate):
-                target = Tree(target.label)
-            triples.append(Tree(predicate, (*lead, target)))
-            if not self.accept(","):
-                return triples
-
-    def path(self) -> str:
-        text = self.word("^", "!") or ""
-        if self.accept("("):
-            text += f"({self.path()})"
-            self.expect(")")
+def _query(query: Node) -> Tree:
+    parts: list[Tree] = []
+    for clause in query.parts:
+        if clause.type in ("projection", "resources", "datasets"):
+            parts += _trees(clause.parts)
+        elif clause.type == "group" or (clause.type == "template" and "group" not in query.clauses()):
+            parts.append(Tree("where", _trees(clause.parts)))
         else:
-            text += self.name()
-        text += self.word("*", "+", "?") or ""
-        separator = self.word("/", "|")
-        return text + separator + self.path() if separator else text
+            parts.append(_tree(clause))
+    return Tree(query.type, tuple(parts))
 
-    def name(self) -> str:
-        if not _NAME.match(self.peek()):
-            raise self.unexpected("a name")
-        return self.take()
 
-    def term(self) -> Tree:
-        if self.at_variable():
-            return variable("?" + self.take()[1:])
-        if self.at_string():
-            return self.literal()
-        if self.accept("["):
-            self.expect("]")
-            return Tree("[]")
-        if is_number(self.peek()):
-            return value(self.take())
-        name = self.name()
-        if name.startswith("_:"):
-            return variable(name)
-        return value(name, "boolean" if name.lower() in ("true", "false") else "entity")
+def _trees(nodes: Iterable[Node]) -> tuple[Tree, ...]:
+    return tuple([_tree(node) for node in nodes])
 
-    def literal(self) -> Tree:
-        leaf = self.string()
-        if self.peek().startswith("@"):
-            self.take()
-        elif self.accept("^^"):
-            datatype = self.name().lower()
-            if re.search("date|time|year", datatype):
-                return leaf._replace(type="datetime")
-            if re.search("int|decimal|double|float|long", datatype):
-                return leaf._replace(type="number")
-        return leaf
 
-    def expression(self, weakest: int = 1) -> Tree:
-        left = self.operand()
-        while True:
-            if self.peek()[:1] in ("+", "-") and is_number(self.peek()) and weakest <= _OPERATORS["+"]:
-                number = self.take()  # in `?x -1` the sign is the operator
-                left = Tree(number[0], (left, value(number[1:])))
-                continue
-            strength = _OPERATORS.get(self.peek().lower(), 0)
-            if strength < weakest:
-                return left
-            operator = self.take().lower()
-            if operator == "not" and not self.word("in"):
-                raise self.unexpected("IN")
-            if operator in ("in", "not"):
-                left = Tree("in" if operator == "in" else "not in", (left, *self.arguments()))
-                continue
-            operands = [left, self.expression(strength + 1)]
-            while operator in ("&&", "||") and self.accept(operator):
-                operands.append(self.expression(strength + 1))
-            left = infix(operator, operands) if operator in ("&&", "||") else Tree(operator, tuple(operands))
+def _tree(node: Node) -> Tree:
+    """The tree that ISS measures."""
+    kind, text, parts, _ = node
+    if kind in NAMES:
+        return value(text, "entity")
+    match kind:
+        case "VARIABLE" | "BLANK" | "UNLABELLED":
+            return variable(text)
+        case "triple":
+            return _triple(*parts)
+        case "operation":
+            return Tree(text, _trees(parts))
+        case "STRING" | "tagged" | "typed":
+            return _literal(node)
+        case "INTEGER" | "FRACTION" | "SIGNED":
+            return value(text)
+        case "BOOLEAN" | "UNDEF":
+            return value(text, "boolean" if kind == "BOOLEAN" else "entity")
+        case "ANONYMOUS" | "star":
+            return Tree("*" if kind == "star" else "[]")
+        case "call":
+            return _call(node)
+        case "select":
+            return _query(node)
+        case "named" | "loose_column":
+            return Tree("as", _trees(parts)) if len(parts) == 2 else _tree(parts[0])
+        case "bind":
+            return Tree(kind, (Tree("as", _trees(parts)),))
+        case "values":
+            return Tree(kind, _trees(cell for row in parts for cell in row.parts))
+        case "from" | "from_named":
+            return Tree("from", (Tree(parts[0].text),))
+        case "optional" | "minus" | "exists" | "not_exists":
+            parts = parts[0].parts
+        case "union" | "conjunction" | "disjunction":
+            return infix(_INFIX[kind], _trees(parts))
+    return Tree(kind.lower().replace("_", " "), _trees(parts))
 
-    def operand(self) -> Tree:
-        if self.accept("("):
-            inner = self.aliased(self.expression())
-            self.expect(")")
-            return inner
-        if self.accept("*"):
-            return Tree("*")
-        if prefix := self.word("!", "-", "distinct"):
-            return Tree(prefix, (self.operand(),))
-        if keyword := self.word("exists", "not"):
-            if keyword == "not" and not self.word("exists"):
-                raise self.unexpected("EXISTS")
-            return self.group("exists" if keyword == "exists" else "not exists")
-        if self.peek(1) == "(" and _NAME.match(self.peek()) and not is_number(self.peek()):
-            return Tree(self.take().lower(), self.arguments())
-        return self.term()
 
-    def arguments(self) -> tuple[Tree, ...]:
-        self.expect("(")
-        arguments = [] if self.peek() == ")" else [self.expression()]
-        while self.word(",", ";"):
-            arguments.append(self.expression())
-        self.expect(")", "',' or ')'")
-        return tuple(arguments)
+def _triple(subject: Node, verb: Node, target: Node) -> Tree:
+    if verb.type == "VARIABLE":
+        return Tree("triple", _trees([subject, verb, target]))
+    predicate = _path(verb)
+    is_class = target.type in NAMES and _IS_A.fullmatch(predicate)
+    return Tree(predicate, (_tree(subject), Tree(target.text) if is_class else _tree(target)))
+
+
+def _path(node: Node) -> str:
+    if node.type.isupper():
+        return node.text
+    before, between, after = _PATH_MARKS.get(node.type, ("", "", node.text))
+    return before + between.join([_path(part) for part in node.parts]) + after
+
+
+def _literal(node: Node) -> Tree:
+    leaf = value(node.parts[0].text if node.parts else node.text, quoted=True)
+    datatype = node.parts[1].text.lower() if node.type == "typed" else ""
+    if re.search("date|time|year", datatype):
+        return leaf._replace(type="datetime")
+    if re.search("int|decimal|double|float|long", datatype):
+        return leaf._replace(type="number")
+    return leaf
+
+
+def _call(call: Node) -> Tree:
+    clauses, children = call.clauses(), list(_trees(arguments(call)))
+    if "DISTINCT" in clauses:
+        children[0] = Tree("distinct", (children[0],))
+    if "separator" in clauses:
+        children.append(_tree(clauses["separator"]))
+    return Tree(call.parts[0].text.lower(), tuple(children))
 
 
 def _is_nested(node: Tree) -> bool:
@@ -213,9 +123,11 @@ def _is_nested(node: Tree) -> bool:
 def _constraints(node: Tree) -> Iterable[str]:
     """The triple patterns and the tests of filters at or under a part of a graph pattern."""
     if node.label == "select":
-        yield from (
-            found for part in node.children if part.label in ("where", "having") for found in _constraints(part)
-        )
+        for part in node.children:
+            if part.label in ("where", "having", "values"):
+                yield from _constraints(part)
+    elif node.label in ("graph", "service") and node.children and node.children[-1].label == "group":
+        yield from _constraints(node.children[-1])
     elif node.label in _STRUCTURE or node.label in ("filter", "having", "&&", "||"):
         for child in node.children:
             yield from _constraints(child)
@@ -231,23 +143,19 @@ def _shorten_list(node: Tree) -> Tree:
 
 class Sparql(Formalism):
     name = "sparql"
-    notation = Notation(
-        name,
-        words=rf"[?$]\w+|<(?![?$=])[^\s<>]*>|[-+]?{NUMBER}|@[\w-]+|{_PREFIXED}[*+]?|[<>!]=|&&|\|\||\^\^",
-        brackets="(){}[]",
-        comment=r"#[^\n]*",
-        tight=((r"[(/|^]|\^\^", ANY), (ANY, r"[),/|]|\^\^|@.*")),
-        bare=rf"[-+]?{NUMBER}|<[^\s<>\"{{}}|^`\\]*>|(?!_:){_PREFIXED}",
-        value_quote='"',
-        has_clauses=True,
-    )
+    notation = NOTATION
     conjunctions = frozenset({"where", "group", "optional", "minus", "exists", "not exists", "&&"})
 
     def read(self, text: str) -> Tree:
-        reader = _Reader(text, self.notation)
-        tree = reader.query()
-        reader.finish()
-        return tree
+        _, query = read_query(text).parts
+        return _query(query)
+
+    def meaning(self, text: str) -> Tree:
+        return meaning(read_query(text))
+
+    @property
+    def unordered(self) -> frozenset[str]:
+        return UNORDERED
 
     def template(self, tree: Tree) -> Tree:
         return super().template(tree).rebuild(_shorten_list)
