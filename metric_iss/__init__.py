@@ -1,4 +1,4 @@
-"""ISS: how much a notation's trees change when a question gains one constraint. Lower predicts easier learning."""
+"""ISS: how much the forms' trees change when a question gains one constraint. Lower predicts easier learning."""
 
 from metric_iss.comparison import Comparison, compare
 from metric_iss.explanation import Explanation, explain

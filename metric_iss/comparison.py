@@ -52,7 +52,7 @@ class Comparison:
 
     def to_html(self) -> str:
         """One page that needs no other file."""
-        from metric_iss.report import page
+        from metric_iss.report import page  # here, so that a score alone does not wait for jinja2
 
         return page(self._explanations(), self)
 

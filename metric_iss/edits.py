@@ -18,7 +18,7 @@ class Node:
     name: Hashable
     tree: Tree
     # The index of `tree` in the walk of the whole.
-    place: int
+    index: int
     children: list[Node] = field(default_factory=list)
     # "inserted", "deleted", "relabelled" or nothing.
     change: str = ""
@@ -47,14 +47,14 @@ def collapse(one: Tree, other: Tree) -> tuple[Node, Node]:
         shapes[id(node)] = numbers.setdefault(key, len(numbers))
     shared = {shapes[id(node)] for node in one.walk()} & {shapes[id(node)] for node in other.walk()}
 
-    def convert(tree: Tree, place: int) -> tuple[Node, int]:
+    def convert(tree: Tree, index: int) -> tuple[Node, int]:
         if tree.children and shapes[id(tree)] in shared:
-            return Node(shapes[id(tree)], tree, place), place + tree.size
-        node, place = Node(tree.label, tree, place), place + 1
+            return Node(shapes[id(tree)], tree, index), index + tree.size
+        node, index = Node(tree.label, tree, index), index + 1
         for child in tree.children:
-            converted, place = convert(child, place)
+            converted, index = convert(child, index)
             node.children.append(converted)
-        return node, place
+        return node, index
 
     return convert(one, 0)[0], convert(other, 0)[0]
 

@@ -34,7 +34,7 @@ Returns:
 def _checked(predictions: object, references: Any) -> list[str]:
     """`evaluate` would drop predictions, split a string into characters and turn a number into text."""
     if predictions is not None or references is None:
-        raise MrkitError('ISS scores a notation, not predictions. Pass the forms as references=[...], with mr="...".')
+        raise MrkitError('ISS scores a corpus, not predictions. Pass its forms as references=[...], with mr="...".')
     forms = listed(references, "references")
     if strays := [form for form in forms if not isinstance(form, str | None)]:
         raise MrkitError(f"references must be a list of strings, but holds {strays[0]!r:.60}. Pass one form a row.")
@@ -42,7 +42,7 @@ def _checked(predictions: object, references: Any) -> list[str]:
 
 
 class Iss(evaluate.Metric):  # type: ignore[misc]
-    """Incremental structural stability: how much a notation's trees change when a question gains one constraint."""
+    """Incremental structural stability: how much the forms' trees change when a question gains one constraint."""
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(

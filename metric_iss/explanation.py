@@ -74,7 +74,7 @@ class Explanation:
 
     def to_html(self, name: str = "these forms") -> str:
         """One page that needs no other file."""
-        from metric_iss.report import page
+        from metric_iss.report import page  # here, so that a score alone does not wait for jinja2
 
         return page({name: self})
 
@@ -167,12 +167,12 @@ def _mapped(analysis: Analysis, rows: tuple[int, int]) -> tuple[tuple[Node, Node
 
 
 def _edits(node: Node, constructs: Sequence[str]) -> Iterator[Edit]:
-    construct = constructs[node.place]
+    construct = constructs[node.index]
     if node.twin:
         yield Edit("relabel", f"{node.twin.text} → {node.text}", 1, construct)
     elif node.change:
         kind, below = "insert" if node.change == "inserted" else "delete", list(node.walk())
-        if all(other.change == node.change and constructs[other.place] == construct for other in below):
+        if all(other.change == node.change and constructs[other.index] == construct for other in below):
             yield Edit(kind, str(node.tree), len(below), construct)
             return
         yield Edit(kind, node.text, 1, construct)

@@ -16,7 +16,7 @@ _LEAST = {"delta": 1, "k": 1, "max_pairs": 1, "seed": 0}
 
 
 class Candidate(NamedTuple):
-    """Forms in one notation. `utterances` and `groups`, if given, have an entry for each form."""
+    """Forms in one representation. `utterances` and `groups`, if given, have an entry for each form."""
 
     forms: Sequence[str]
     mr: FormalismLike

@@ -35,7 +35,7 @@ def _collapse(nodes: _Array, sizes: _Array, labels: _Array, marks: _Array, share
         node -= sizes[subtree] if is_leaf else 1
         count += 1
     out[_RANK, 0] = count
-    # Until now a size was the place at which the subtree starts. The stack of open subtrees' ends gives depths.
+    # Until now a size was the index at which the subtree starts. The stack of open subtrees' ends gives depths.
     depth = 0
     for node in range(count):
         while depth and out[_LEFTMOST, depth - 1] <= node:
@@ -69,9 +69,9 @@ def _lay_out(tree: _Array, start: int, end: int, mirrored: bool) -> int:
     """Put the forest in postorder under a root of its own, and count the nodes."""
     for node in range(start, end):
         size = tree[_SIZE, node]
-        place = node - start + size - 1 - tree[_DEPTH, node] + tree[_DEPTH, start] if mirrored else end - 1 - node
-        tree[_POST_LABEL, place], tree[_LEFTMOST, place] = tree[_LABEL, node], place - size + 1
-        tree[_KEYROOT, place] = size > 1 and _is_keyroot(tree, node, start, end, mirrored)
+        index = node - start + size - 1 - tree[_DEPTH, node] + tree[_DEPTH, start] if mirrored else end - 1 - node
+        tree[_POST_LABEL, index], tree[_LEFTMOST, index] = tree[_LABEL, node], index - size + 1
+        tree[_KEYROOT, index] = size > 1 and _is_keyroot(tree, node, start, end, mirrored)
     root = end - start
     tree[_POST_LABEL, root], tree[_LEFTMOST, root], tree[_KEYROOT, root] = -1, 0, 1
     return root + 1

@@ -4,24 +4,43 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from metric_iss.edits import Node
-from metric_iss.explanation import Example, Explanation
+from metric_iss.result import IssResult
 from mr_forms import drawing
 from mr_forms.errors import shorten
-
-if TYPE_CHECKING:
-    from metric_iss.comparison import Comparison
 
 STYLE = drawing.STYLE + Path(__file__).with_name("report.css").read_text(encoding="utf-8")
 _BINS = 36
 _FOLDED_WIDTH = 26
+
+
+class Explained(Protocol):
+    """What a page shows of an `Explanation`."""
+
+    @property
+    def result(self) -> IssResult: ...
+    @property
+    def additions(self) -> Sequence[object]: ...
+    @property
+    def constructs(self) -> Mapping[str, float]: ...
+    @property
+    def histogram(self) -> Mapping[int, float]: ...
+
+
+class Ranked(Protocol):
+    """What a page shows of a `Comparison`."""
+
+    @property
+    def verdict(self) -> Sequence[str]: ...
+    @property
+    def matched(self) -> int | None: ...
 
 
 def _box(node: Node) -> drawing.Box:
@@ -32,8 +51,8 @@ def _box(node: Node) -> drawing.Box:
     )
 
 
-def _trees(example: Example) -> list[Markup]:
-    return [Markup(svg) for svg in drawing.draw(*map(_box, example._trees))] if example._trees else []
+def _drawn(trees: Sequence[Node] | None) -> list[Markup]:
+    return [Markup(svg) for svg in drawing.draw(*map(_box, trees))] if trees else []
 
 
 def _legend() -> list[Markup]:
@@ -41,7 +60,7 @@ def _legend() -> list[Markup]:
     return [Markup(*drawing.draw(drawing.Box(label, kinds=[kind]))) for kind, label in kinds.items()]
 
 
-def _histograms(explanations: Mapping[str, Explanation]) -> tuple[int, dict[str, list[float]]]:
+def _histograms(explanations: Mapping[str, Explained]) -> tuple[int, dict[str, list[float]]]:
     """The width of a bin, and each candidate's shares in the same bins."""
     longest = max((max(found.histogram, default=0) for found in explanations.values()), default=0)
     width = math.ceil((longest + 1) / _BINS)
@@ -54,9 +73,9 @@ def _histograms(explanations: Mapping[str, Explanation]) -> tuple[int, dict[str,
     return width, bins
 
 
-def _render(template: str, explanations: Mapping[str, Explanation], comparison: Comparison | None) -> str:
+def _render(template: str, explanations: Mapping[str, Explained], comparison: Ranked | None) -> str:
     environment = Environment(loader=PackageLoader("metric_iss", "."), autoescape=True, undefined=StrictUndefined)
-    environment.filters |= {"trees": _trees, "shorten": shorten}
+    environment.filters |= {"drawn": _drawn, "shorten": shorten}
     results = [explanation.result for explanation in explanations.values()]
     bin_width, histograms = _histograms(explanations)
     return environment.get_template(template).render(
@@ -70,10 +89,10 @@ def _render(template: str, explanations: Mapping[str, Explanation], comparison: 
     )
 
 
-def page(explanations: Mapping[str, Explanation], comparison: Comparison | None = None) -> str:
+def page(explanations: Mapping[str, Explained], comparison: Ranked | None = None) -> str:
     return _render("page.html.jinja", explanations, comparison)
 
 
-def part(explanations: Mapping[str, Explanation], comparison: Comparison | None = None) -> str:
+def part(explanations: Mapping[str, Explained], comparison: Ranked | None = None) -> str:
     """The page's content, for a page that includes `STYLE`."""
     return _render("report.html.jinja", explanations, comparison)

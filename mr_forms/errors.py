@@ -36,14 +36,14 @@ class FormError(MrkitError):
 
     def __str__(self) -> str:
         kind = f"not valid {self.formalism}: " if self.formalism else ""
-        lines = [f"{self._place()}{kind}{shorten(self.reason, 200)}"]
+        lines = [f"{self._location()}{kind}{shorten(self.reason, 200)}"]
         if self.text.strip():
             lines += self._excerpt()
         if self.hint:
             lines.append(self.hint)
         return "\n".join(lines)
 
-    def _place(self) -> str:
+    def _location(self) -> str:
         if self.path and self.line:
             return f"{self.path}, line {self.line}: "
         if self.row is None:

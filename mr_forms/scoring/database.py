@@ -42,7 +42,7 @@ def find_database(folder: Path, db_id: object, row: int) -> Path:
         )
     if name in (".", "..") or set(name) & set("/\\:\0"):
         raise MrkitError(f"Row {row + 1} has the db_id '{shorten(name)}'. A db_id is a database's name, not a path.")
-    paths = [place / (name + suffix) for place in (folder / name, folder) for suffix in _SUFFIXES]
+    paths = [parent / (name + suffix) for parent in (folder / name, folder) for suffix in _SUFFIXES]
     if found := next(filter(os.path.isfile, paths), None):
         return found
     name = shorten(name, 100)

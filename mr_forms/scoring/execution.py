@@ -22,20 +22,20 @@ MAX_ROWS = 1_000_000
 
 
 class Execution:
-    """Runs each row's queries on its database: the one file at `place`, or the one in that folder with its db_id."""
+    """Runs each row's queries on its database: the one file at `location`, or the one in that folder with its db_id."""
 
     def __init__(
-        self, place: str | os.PathLike[str], db_ids: Sequence[str | None], formalism: Formalism, seconds: float
+        self, location: str | os.PathLike[str], db_ids: Sequence[str | None], formalism: Formalism, seconds: float
     ) -> None:
         if not formalism.is_executable:
             raise MrkitError(f"Only SQL can be run on a database, but the formalism is {formalism.name}.")
-        self.place, self.seconds = Path(place).expanduser(), seconds
+        self.location, self.seconds = Path(location).expanduser(), seconds
         dialect = getattr(formalism, "dialect", None)
         self.translated_from: str | None = None if dialect in ("", "sqlite") else dialect
-        if self.place.is_dir():
-            self._paths = [find_database(self.place, db_id, row) for row, db_id in enumerate(db_ids)]
+        if self.location.is_dir():
+            self._paths = [find_database(self.location, db_id, row) for row, db_id in enumerate(db_ids)]
         else:
-            self._paths = [self.place] * len(db_ids)
+            self._paths = [self.location] * len(db_ids)
         # A file that is no database is refused before any query is run.
         for path in dict.fromkeys(self._paths):
             Database(path, seconds).close()
@@ -47,7 +47,7 @@ class Execution:
 
     @property
     def signature(self) -> list[str]:
-        parts = [f"database:{self.place.resolve().name}", f"sqlite:{sqlite3.sqlite_version}"]
+        parts = [f"database:{self.location.resolve().name}", f"sqlite:{sqlite3.sqlite_version}"]
         parts += (
             [f"translated:{self.translated_from}", f"sqlglot:{sqlglot.__version__}"] if self.translated_from else []
         )

@@ -32,16 +32,16 @@ class _Matcher:
             shapes[id(node)] = self._number(
                 (node.nameless, node.type, bool(node.variable), colours.get(node.variable), *ordered)
             )
-        places: dict[str, list[int]] = defaultdict(list)
+        occurrences: dict[str, list[int]] = defaultdict(list)
         stack = [(tree, 0)]
         while stack:
             node, above = stack.pop()
             here = self._number((above, shapes[id(node)]))
             if node.variable:
-                places[node.variable].append(here)
+                occurrences[node.variable].append(here)
             is_free = node.label in self.conjunctions
             stack += [(child, self._number((here, "at", 0 if is_free else i))) for i, child in enumerate(node.children)]
-        return shapes[id(tree)], {name: self._number(("seen", *sorted(found))) for name, found in places.items()}
+        return shapes[id(tree)], {name: self._number(("seen", *sorted(found))) for name, found in occurrences.items()}
 
     def _settle(self, left: _Colours, right: _Colours) -> tuple[_Colours, _Colours] | None:
         while True:

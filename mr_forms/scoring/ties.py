@@ -29,7 +29,7 @@ class SortedQuery(NamedTuple):
 
 
 class _Tie(NamedTuple):
-    # The place of its first row in the result, which is negative if OFFSET skips that row.
+    # The index of its first row in the result, which is negative if OFFSET skips that row.
     start: int
     rows: list[Row]
 
@@ -57,15 +57,15 @@ def sorted_query(query: str) -> SortedQuery | None:
     def text(start: int, stop: int) -> str:
         return query[tokens[start].start : tokens[stop - 1].end + 1]
 
-    # The last place of each first word. A string or a quoted name keeps its marks, so it is no keyword.
-    places = {text(index, index + 1).upper().split()[0]: index for index in _outermost(tokens)}
-    if "ORDER" not in places:
+    # The last index of each first word. A string or a quoted name keeps its marks, so it is no keyword.
+    starts = {text(index, index + 1).upper().split()[0]: index for index in _outermost(tokens)}
+    if "ORDER" not in starts:
         return None
-    limit = places.get("LIMIT", len(tokens))
-    if places.get("OFFSET", 0) > limit:
-        offset = text(places["OFFSET"] + 1, len(tokens))
-    elif places.get(",", 0) > limit:
-        offset = text(limit + 1, places[","])
+    limit = starts.get("LIMIT", len(tokens))
+    if starts.get("OFFSET", 0) > limit:
+        offset = text(starts["OFFSET"] + 1, len(tokens))
+    elif starts.get(",", 0) > limit:
+        offset = text(limit + 1, starts[","])
     else:
         offset = "0"
     return SortedQuery(text(0, limit), offset)
@@ -84,15 +84,15 @@ def _with_ties_broken(database: Database, query: SortedQuery, width: int, direct
 
 
 def _tie_ends(rising: Sequence[Row], falling: Sequence[Row]) -> Iterator[int]:
-    """The places up to which both orders have given the same rows."""
+    """The numbers of rows after which both orders have given the same rows."""
     surplus: Counter[Row] = Counter()
-    for place, (one, other) in enumerate(zip(rising, falling, strict=False), 1):
+    for count, (one, other) in enumerate(zip(rising, falling, strict=False), 1):
         for row, change in ((one, 1), (other, -1)):
             surplus[row] += change
             if not surplus[row]:
                 del surplus[row]
         if not surplus:
-            yield place
+            yield count
 
 
 def _ties(database: Database, query: SortedQuery, count: int, width: int) -> list[_Tie]:

@@ -96,7 +96,7 @@ def _distinct_on(query: exp.Select) -> exp.Expr:
         key.replace(_selected(key, query))
     bounds = {name: query.args.pop(name, None) for name in ("limit", "offset")}
     if order:
-        query.select(exp.alias_(exp.Window(this=exp.Rank(), order=order.copy()), "_place"), copy=False)
+        query.select(exp.alias_(exp.Window(this=exp.Rank(), order=order.copy()), "_rank"), copy=False)
     outer = eliminate_distinct_on(query.copy())
     if order:
         outer.set("order", exp.Order(expressions=[exp.Ordered(this=outer.expressions.pop(), nulls_first=True)]))

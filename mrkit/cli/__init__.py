@@ -13,7 +13,7 @@ import typer
 
 from mr_forms import MrkitError
 from mrkit import __version__
-from mrkit.cli import data, experiments, notations, parsing, scoring, sharing, training
+from mrkit.cli import choosing, data, experiments, parsing, scoring, sharing, training
 from mrkit.cli.output import StderrHandler, logger
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Choose a notation": [notations.iss, notations.compare, notations.explain, notations.register],
+    "Choose a representation": [choosing.iss, choosing.compare, choosing.explain, choosing.register],
     "Train and use a parser": [training.train, parsing.parse, parsing.eval, scoring.score],
     "Data, experiments and sharing": [experiments.reproduce, sharing.demo, sharing.publish],
 }

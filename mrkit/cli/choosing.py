@@ -79,7 +79,7 @@ def iss(
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score how much a notation's trees change when a question gains one constraint. Lower is easier to learn."""
+    """Score how much the forms' trees change when a question gains one constraint. Lower is easier to learn."""
     from metric_iss.analysis import Analysis
     from metric_iss.inputs import Settings
     from mr_corpora.rows import blaming
@@ -116,7 +116,7 @@ def compare(
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Rank notations by ISS, and say whether the order can be trusted."""
+    """Rank representations by ISS, and say whether the order can be trusted."""
     import metric_iss
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_sources
