@@ -31,7 +31,8 @@ NOTATION = Notation(
     "term",
     words="|".join(
         [
-            rf"""{_STRING_PREFIX}(?="|'(?:[^'\\]|\\.)*'(?!\w))""",
+            # A string's prefix, but not the start of a word such as `b'day`.
+            _STRING_PREFIX + r"""(?="|'{3}|'(?:[^'\\]|\\.)*'(?:\s*[,)\]}:]|\s+[rRbBuU]*['"]|\s+#))""",
             # The key in `{1:2}`, known by the brace that follows.
             rf"""{_CONSTANT}(?=:(?:[^(){{}}='"]|'[^']*'|"[^"]*"){{0,100}}\}})""",
             f"(?:{_WORD_START})(?:{_WORD_REST})*",
