@@ -6,7 +6,7 @@ A list's label is its head and `()`. A keyword is a node over what follows it.
 from __future__ import annotations
 
 import re
-from collections import deque
+from collections import Counter, deque
 from itertools import count
 
 from mr_forms.formalisms._lists import Item, atoms, read_item, written
@@ -172,7 +172,7 @@ class _Reader:
 
     def bind(self, binder: str, items: deque[Item], scope: _Scope) -> tuple[list[Tree], _Scope]:
         """Take the names that a `let` or a `lambda` binds, with their values. Also gives the scope of its body."""
-        used = list(atoms(list(items)))
+        used = Counter(atoms(list(items)))
         first, inner = items.popleft(), dict(scope)
         pending = deque(first if isinstance(first, list) else [first])
         nodes = []
@@ -190,8 +190,8 @@ class _Reader:
         return nodes, inner
 
 
-def _can_bind(name: str, used: list[str]) -> bool:
+def _can_bind(name: str, used: Counter[str]) -> bool:
     """A word that is never used again is a value, as in `(let (the dogs) out)`, unless it looks like a variable."""
     if _VARIABLE.fullmatch(name) or re.fullmatch(r"[a-z]\d*", name):
         return True
-    return name[0].isalpha() and used.count(name) > 1
+    return name[0].isalpha() and used[name] > 1

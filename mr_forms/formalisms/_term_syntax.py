@@ -23,7 +23,7 @@ _STRINGS = r"'''(?:[^\\]|\\.)*?'''|" + r'"""(?:[^\\]|\\.)*?"""|' + f"{SINGLE_QUO
 _STRING_PREFIX = r"(?:[rR][bB]?|[bB][rR]?|[uU])"
 _CONSTANT = r"(?:-?[\d.]+|True|False|None)"
 # In a word, `{city}` is a placeholder, and a colon joins its parts, as in `10:30`.
-_PLACEHOLDER = r"\{[^\W\d]\w*\}"
+_PLACEHOLDER = r"\{(?!True|False|None)[^\W\d]\w*\}"
 _WORD_START = rf"""[^\s(),\[\]={{}}:'"]|{_PLACEHOLDER}|(?<![)'"]):(?!{_CONSTANT})(?=[^\W\d])"""
 _WORD_REST = rf"""[^\s(),\[\]={{}}:"]|{_PLACEHOLDER}|:(?!['"(\[{{]|\s+[^\s,)\]])"""
 
@@ -40,7 +40,7 @@ NOTATION = Notation(
     ),
     brackets="()[]{}",
     # `#fff` as an argument is a word. A backslash may continue a line.
-    comment=r"(?<![=(\[])#(?: [^\n]*|[^\n,)\]]*(?=\n|$))|\\\r?\n",
+    comment=r"(?<![=(\[])#(?: [^\n]*|[^\n,)\]#]*(?=\n|$))|\\\r?\n",
     tight=(*TIGHT_CALLS, (r"\{", ANY), (ANY, r"[}:]"), (_STRING_PREFIX, "['\"].*")),
     strings=_STRINGS,
     head="before",

@@ -45,7 +45,8 @@ def read_graph(text: str) -> penman.Tree:
             break
         if token == "(" and scanner.peek(1) != "/":
             raise scanner.unexpected("a variable, '/' and a concept")
-        if token[0] in ":/" and (scanner.peek() in (")", END) or scanner.peek()[0] == ":"):
+        following = scanner.peek(1 if scanner.peek().startswith("~") else 0)
+        if token[0] in ":/" and (following in (")", "/", END) or following[0] == ":"):
             raise scanner.unexpected(f"something after '{token}'")
     scanner.finish()
     try:

@@ -12,33 +12,36 @@ from mr_forms.scoring.matching import same_meaning
 # In the first spelling every token carries meaning, and no two tokens can change places.
 SQL = (
     "«SELECT¦select» «DISTINCT¦distinct» §1.name, «MAX¦max»(§2.crew) / 2.0 FROM port «¦AS »§1 "
-    "LEFT JOIN boat §2 ON §1.id < §2.home «WHERE¦where» ⟦ AND ‖§2.length > «5¦5.0»‖§1.land LIKE 'Eire'‖§2.sunk IS NULL⟧ "
+    "LEFT JOIN boat §2 ON §1.id < §2.home «WHERE¦where» "
+    "⟦ AND ‖§2.length > «5¦5.0»‖§1.land LIKE 'Eire'‖§2.sunk IS NULL⟧ "
     "GROUP BY §1.name ORDER BY §1.name «DESC¦desc» LIMIT 3«¦;»"
 )
 PATTERNS = {
     "funql": [
-    "answer(«intersection¦INTERSECTION»(⟦, ‖over(«2.5¦25e-1», all)‖in(port(«'cork'¦\"cork\"¦cork», '5'))‖fast(boat())⟧))"
-],
+        "answer(«intersection¦INTERSECTION»(⟦, ‖over(«2.5¦25e-1», all)"
+        "‖in(port(«'cork'¦\"cork\"¦cork», '5'))‖fast(boat())⟧))"
+    ],
     "lambda": [
         "(«lambda¦LAMBDA» $§1« e¦:e» («and¦AND» ⟦ ‖(boat:<e,t> $§1)‖(< (crew $§1) «5¦5.0»:_i)"
-        "‖(exists $§2 (near $§1 $§2 «cork¦\"cork\"»:_ci))⟧))"
+        '‖(exists $§2 (near $§1 $§2 «cork¦"cork"»:_ci))⟧))'
     ],
     "prolog": ["answer(V§1,(⟦,‖near(V§1,V§2,«5¦5.0»)‖const(V§2,port(«cork¦'cork'»))‖\\+ named(V§1,'7')⟧))«¦.»"],
     "sql": [SQL],
     "sql-strict": [SQL],
     "top": ["[«IN¦in»:SAIL «¦go to »⟦ ‖[SL:TO Old Head ]‖[SL:WITH [IN:CREW [SL:OF Ines ] ] ]⟧ ]"],
     "overnight": [
-        "(call SW.filter ((lambda §1 (call SW.get (var §1) (string «crew¦\"crew\"»))) en.boat.ada) "
+        '(call SW.filter ((lambda §1 (call SW.get (var §1) (string «crew¦"crew"»))) en.boat.ada) '
         "(number «5¦5.0» en.km) (date 2031 1 -1))"
     ],
     "nlmaps": ["query(nwr(⟦,‖keyval('shop','bakery')‖keyval('name','7')⟧),qtype(least(topx(«5¦5.0»))))"],
     "amr": [
-        "(§1 / want-01 ⟦ ‖«:ARG0¦:arg0» (§2 / crew :quant «5¦5.0» :wiki \"Q7\")‖:ARG1 (§3 / sail-01 :agent §2 :poss §1)"
+        '(§1 / want-01 ⟦ ‖«:ARG0¦:arg0» (§2 / crew :quant «5¦5.0» :wiki "Q7")‖:ARG1 (§3 / sail-01 :agent §2 :poss §1)'
         "‖:time (§4 / day :topic-of §3 :mod §4)⟧)"
     ],
     "sparql": [
         "«SELECT¦select» «DISTINCT¦distinct» ?§1 «¦WHERE »{ ⟦ . ‖?§1 :home ?§2‖?§2 :name «\"Cork\"¦'Cork'»@ga"
-        "‖?§1 :crew ?§3⟧ «OPTIONAL¦optional» { ?§2 :twin ?§3 } FILTER(?§3 > «5.5¦5.50») } ORDER BY «DESC¦desc»(?§3) LIMIT 3"
+        "‖?§1 :crew ?§3⟧ «OPTIONAL¦optional» { ?§2 :twin ?§3 } "
+        "FILTER(?§3 > «5.5¦5.50») } ORDER BY «DESC¦desc»(?§3) LIMIT 3"
     ],
     "term": [
         "[boats.find(«'cork'¦\"cork\"¦r'cork'», «5¦5.0¦0x5», ⟦, ‖at=(1.5, -2)‖by={⟦, ‖'a': «True¦true»‖'b': ['7', 8]⟧}"
@@ -46,7 +49,8 @@ PATTERNS = {
         "get-route(⟦, ‖from=home()‖day=2031-01-02‖stops=«5¦5.0»⟧)",
     ],
     "sexpr": [
-        "(COUNT («AND¦and» ⟦ ‖(ARGMAX sea.boat sea.size)‖(JOIN (R sea.home) m.01)‖(lt sea.crew «5.5¦5.50»^^xsd:float)⟧))",
+        "(COUNT («AND¦and» ⟦ ‖(ARGMAX sea.boat sea.size)‖(JOIN (R sea.home) m.01)"
+        "‖(lt sea.crew «5.5¦5.50»^^xsd:float)⟧))",
         '(let (x§1 (Now 3L)) (^(Event) Meet ⟦ ‖:at (after x§1 «5¦5.0¦#(Number 5)»)‖:who #(Name "Ines")⟧))',
     ],
     "json": ['{⟦, ‖"name": "«sail¦s\\u0061il»"‖"arguments": {⟦, ‖"crew": «5¦5.0¦50e-1»‖"via": ["7", 8, null]⟧}⟧}'],
@@ -80,7 +84,7 @@ def mutations(tokens, chance):
         before, token, after = tokens[:place], tokens[place], tokens[place + 1 :]
         yield [*before, *after]
         for letter in re.finditer(r"[^\W_]", token):
-            other = ("9" if letter[0] != "9" else "8") if letter[0].isdigit() else "z"
+            other = ("98" if letter[0].isdigit() else "zq").replace(letter[0], "")[0]
             yield [*before, token[: letter.start()] + other + token[letter.end() :], *after]
         for other in chance.sample(places, 3):
             if tokens[other] != token:

@@ -74,6 +74,12 @@ def test_another_formalisms_form_is_refused(mr, other):
         parse(FORMS[other][0], mr)
 
 
+@pytest.mark.parametrize("form", ["(b / boat :mod~e.1)", "(b /~e.1 :mod -)", "(b / boat :mod~e.1 :quant 2)"])
+def test_an_alignment_is_no_target(form):
+    with pytest.raises(FormError, match="expected something after"):
+        parse(form, "amr")
+
+
 def test_the_caret_points_at_the_fault():
     with pytest.raises(FormError) as caught:
         parse("answer(boat(all) all)", "funql")
