@@ -61,7 +61,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_formalism_has_a_rule_and_an_example_that_it_reads():
-    page = (ROOT / "docs" / "formalisms.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "formalisms.md").read_text(encoding="utf-8").partition("## Equivalence")[0]
     examples = dict(re.findall(r"^\| `([\w-]+)` \| `(.+?)` \|", page, re.MULTILINE))
     assert sorted(examples) == mr_forms.formalism_names()
     assert [name for name, form in examples.items() if not mr_forms.get_formalism(name).reads(form)] == []
