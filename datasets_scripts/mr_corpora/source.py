@@ -15,9 +15,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+from zipfile import BadZipFile
 
 from mr_corpora.catalog import CORPORA, Config, Corpus, Licence
-from mr_corpora.fetch import Files
+from mr_corpora.fetch import Files, cache_folder
 from mr_corpora.files import Reading, read_file
 from mr_corpora.files.columns import column_values, listing
 from mr_corpora.files.text import describe, unpacked_name
@@ -108,7 +109,15 @@ class CorpusSource(Source):
 
     def _read(self, split: str, with_utterances: bool) -> list[Row]:
         files = Files(self.corpus_name, self.folder)
-        rows = list(self.config.read(files, split))
+        try:
+            rows = list(self.config.read(files, split))
+        except MrkitError:
+            raise
+        except (ValueError, LookupError, BadZipFile) as error:
+            raise MrkitError(
+                f"A file of {self.full_name} in {files.folder or cache_folder()} is cut off, or is not the published "
+                f"one ({type(error).__name__}: {shorten(str(error), 100)}). Get it again."
+            ) from None
         expected = self.config.sizes[SPLITS.index(split)]
         # A user's own folder may hold what they like, but a download must be whole: one file has no checksum.
         if not rows or (files.folder is None and len(rows) != expected):

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from mr_forms.errors import MrkitError, printable
+from mr_forms.errors import FormError, MrkitError, printable
 from mr_forms.formalism import Formalism
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json, print_table
 from mrkit.tables import interval, number
+
+if TYPE_CHECKING:
+    from mr_corpora.rows import Row
 
 _MEASURES = {
     "exact_match": "Exact match",
@@ -112,6 +115,15 @@ def warn_of_gaps(summaries: Mapping[str, Mapping[str, Any]]) -> None:
             )
 
 
+def _refuse_malformed(references: Sequence[Row], formalism: Formalism) -> None:
+    """A title or a fence among the references says more than the wrong count that it causes."""
+    for row in references:
+        try:
+            formalism.parse(row.target)
+        except FormError as error:
+            raise row.blame(error) from None
+
+
 @options.with_reading_options
 def score(
     predictions: Annotated[str, Argument(help="A file of predicted forms, in the references' order.")],
@@ -138,6 +150,8 @@ def score(
     forms = read_predictions(
         predictions, source.formalism, len(rows), encoding=reading["encoding"], delimiter=reading["delimiter"]
     )
+    if len(forms) != len(rows) and not skip_invalid:
+        _refuse_malformed(rows, source.formalism)
     with blaming(rows):
         summary = scoring.score(
             forms,

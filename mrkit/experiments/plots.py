@@ -13,13 +13,28 @@ from matplotlib.lines import Line2D
 _COLOURS = ("#2563eb", "#d97706", "#059669", "#9333ea", "#dc2626", "#475569")
 _MARKERS = "os^DvP"
 _TITLES = {"iss": "ISS"}
+_MAKER = "mrkit"
 
 
 def _save(figure: Figure, path: Path) -> Path:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)
+    path = _own_path(path)
+    figure.savefig(path, dpi=110, metadata={"Software": _MAKER})
     return path
+
+
+def _own_path(wanted: Path) -> Path:
+    """The path, or a numbered one if it holds anything but an earlier plot."""
+    path, number = wanted, 1
+    while path.is_symlink() or (path.exists() and not _is_plot(path)):
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
+    return path
+
+
+def _is_plot(path: Path) -> bool:
+    return path.is_file() and f"Software\0{_MAKER}".encode() in path.read_bytes()
 
 
 def plot_correlations(

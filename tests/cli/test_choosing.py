@@ -43,12 +43,14 @@ def test_a_malformed_form_is_shown_in_its_place(mrkit, write):
         ("compare example/sql", "two or more"),
         ("compare example --html missing/page.html", "Cannot write"),
         ("compare example/sql forms.txt,mr=funql --aligned", "no utterances"),
+        ("score forms.txt titled.txt --mr funql", "titled.txt, line 1: not valid funql"),
         ("score forms.txt example/funql", "5 predictions for 60 references"),
     ],
 )
 def test_refusals(mrkit, write, arguments, message):
     write("forms.txt", LINES)
     write("empty.txt", "")
+    write("titled.txt", f"Gold forms, May\n{LINES}")
     write("long.txt", "f(" + "x," * 200_000 + "x)")
     assert message in mrkit.refusal(*arguments.split())
 

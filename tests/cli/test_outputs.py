@@ -1,4 +1,4 @@
-"""No command replaces a file that it reads."""
+"""No command replaces a file that it reads, or one that it was not told to write."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ import pytest
 
 from mr_forms import MrkitError
 from mrkit.cli.outputs import refuse_overwriting
+from mrkit.experiments.plots import plot_ratios
 from support.forms import FIVE_FORMS
 
 LINES = "\n".join(FIVE_FORMS)
@@ -77,3 +78,9 @@ def test_a_folder_stands_for_the_files_that_are_in_it(write):
     refuse_overwriting({"--mistakes": Path("databases/new.jsonl")}, [Path("databases")])
     with pytest.raises(MrkitError, match=r"would replace the input .*boats\.sqlite"):
         refuse_overwriting({"--mistakes": Path(database)}, [Path("databases")])
+
+
+def test_a_plot_replaces_only_an_earlier_plot(write):
+    steps, mine = [{"ratios": {"iss": 1.0}}], Path(write("idioms.png", "my own picture"))
+    assert plot_ratios(steps, mine) == plot_ratios(steps, mine) == Path("idioms-2.png")
+    assert mine.read_text() == "my own picture"

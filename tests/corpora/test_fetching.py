@@ -147,3 +147,19 @@ def test_own_copies(write, corpus, packing):
 def test_missing_files_are_named_with_their_origin(corpus):
     with pytest.raises(MrkitError, match=r"No file \S+ was found .* Get .*dir=FOLDER"):
         parse_source(corpus).rows()
+
+
+@pytest.mark.parametrize(
+    ("corpus", "files"),
+    [
+        ("clinc", {"data_full.json": '{"train": ['}),
+        ("clinc", {"data_full.json": "{}"}),
+        ("cfq", {"cfq_data.zip": "PK"}),
+        ("cfq/mcd2", {"mcd2.json": '{"trainIdxs": [0]}', "dataset.json": ""}),
+    ],
+)
+def test_a_damaged_copy_is_refused(write, corpus, files):
+    for name, content in files.items():
+        write(f"mine/{name}", content)
+    with pytest.raises(MrkitError, match="in mine is cut off"):
+        parse_source(f"{corpus},dir=mine").rows()

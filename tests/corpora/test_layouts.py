@@ -137,6 +137,8 @@ def test_a_row_with_a_malformed_json_form_is_still_a_row():
     [
         ({"query": {"match": {"port": "Cork"}}}, "query"),
         ({"name": "move", "target": {"x": 1}}, "target"),
+        ({"verb": "move", "target": {"x": 1}}, "target"),
+        ({"action": "say", "text": "ahoy", "output": {"channel": 16}}, "output"),
         ({"text": "ahoy", "channel": {"number": 16}}, "channel"),
         ({"id": 1, "call": CALL}, "call"),
     ],
@@ -147,6 +149,25 @@ def test_what_could_be_a_row_or_a_form_is_asked_about(item, key):
             read(name, content, "json")
         assert forms(name, content, "json", column=".") == [json.dumps(item)]
         assert forms(name, content, "json", column=key) == [json.dumps(item[key])]
+
+
+def test_an_array_in_json_lines_is_a_form_only_on_one_line():
+    assert forms("a.jsonl", [CALL, CALL], "json") == [json.dumps([CALL, CALL])]
+    assert forms("a.jsonl", json.dumps([CALL, CALL], indent=2), "json") == [json.dumps(CALL)] * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('```json\n["SELECT 1"]\n```', "line 1: .* at '```json'"),
+        ('// boats\n["SELECT 1"]', "line 1: .* at '// boats'"),
+        ('[\n"SELECT 1",\n]', "a comma stands before ']'"),
+        ('{"sql": "SELECT 1",}', "a comma stands before '}'"),
+    ],
+)
+def test_what_is_not_json_is_shown(content, message):
+    with pytest.raises(MrkitError, match=message):
+        read("a.json", content)
 
 
 ENTRIES = [

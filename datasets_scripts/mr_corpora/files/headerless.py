@@ -58,7 +58,9 @@ def _is_header(sample: Sequence[Sequence[str]], target: Column) -> bool:
 def _has_rival(target: Column, others: Sequence[Column], reading: Reading) -> bool:
     """Whether the table may hold both references and predictions, though only one of them parses."""
     texts = [column for column in others if not column.holds_figures]
-    if target.holds_forms and any(column.resembles(target) for column in texts):
+    # The utterances before references may begin as those do, as with a tag such as [noise] before TOP's trees.
+    alike = [column for column in texts if reading.predictions or column.index > target.index]
+    if target.holds_forms and any(column.resembles(target) for column in alike):
         return True
     if not reading.predictions and not (reading.formalism and reading.formalism.reads_anything):
         return False

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from mr_corpora.files.columns import SAMPLE, listing
-from mr_corpora.files.names import UTTERANCES, fold, is_form_name, is_identifier_name
+from mr_corpora.files.names import GOLD, NOTES, PREDICTED, UTTERANCES, fold, is_form_name, is_identifier_name
 from mr_corpora.files.reading import Reading
 from mr_forms import MrkitError
 
@@ -56,14 +56,16 @@ def _is_row(members: Mapping[str, Any]) -> bool | None:
     nested = [key for key, value in members.items() if _holds_object(value)]
     spoken = [key for key in members if key in {*UTTERANCES, "query"} and _is_text(members[key])]
     named = [key for key in members if is_form_name(key) and (key in nested or isinstance(members[key], list))]
-    if named and spoken:
+    unknown = [key for key in members if not (key in UTTERANCES or is_form_name(key) or is_identifier_name(key))]
+    # A form may have a `target` or an `output` of its own, but neither a prediction nor a call under such a key.
+    is_proven = any(PREDICTED.names(key) or GOLD.names(key) or is_call(members[key]) for key in named)
+    if named and spoken and (is_proven or set(spoken) - _ARGUMENTS_TOO or not is_call(members)):
         return True
     if is_call(members):
         return None if named or (spoken and nested) else False
     if named:
-        return None if named == ["query"] else True
+        return True if named != ["query"] and (is_proven or set(unknown) <= NOTES) else None
     # A row's form may be missing or malformed.
-    unknown = [key for key in members if not (key in UTTERANCES or is_form_name(key) or is_identifier_name(key))]
     if any(is_form_name(key) and key != "query" for key in members) and (not unknown or set(spoken) - _ARGUMENTS_TOO):
         return True
     holds_call = any(key not in _CALLED and is_call(members[key]) for key in nested)

@@ -9,6 +9,7 @@ from typing import Any
 
 from mr_corpora.files.names import fold
 from mr_forms import MrkitError
+from mr_forms.errors import shorten
 
 # A JSON value, and the line on which it starts if that is known.
 Item = tuple[Any, int | None]
@@ -48,10 +49,18 @@ def values(text: str, path: str, in_array: bool = False) -> Iterator[Item]:
         try:
             item, position = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            raise MrkitError(f"{path}, line {error.lineno}: not valid JSON: {error.msg.lower()}.") from None
+            raise MrkitError(f"{path}, line {error.lineno}: not valid JSON: {_fault(error)}.") from None
         except (RecursionError, ValueError):
             raise MrkitError(f"{path}, line {line}: the JSON is nested too deeply, or a number is too long.") from None
         yield item, line
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, found = error.doc[: error.pos].rstrip(), error.doc[error.pos :].partition("\n")[0]
+    if before.endswith(",") and found.startswith(("]", "}")):
+        return f"a comma stands before '{found[0]}'. Remove it"
+    reason = error.msg.lower().removesuffix(" at")
+    return f"{reason} at '{shorten(found)}'" if found else f"{reason} at the end of the line"
 
 
 def as_text(value: object) -> str:

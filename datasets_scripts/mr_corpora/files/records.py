@@ -42,6 +42,9 @@ def is_json(text: str, path: str, suffix: str, reading: Reading) -> bool:
     if isinstance(whole, dict) and rows_inside(whole, suffix in _LINES, replace(reading, predictions=False), path):
         return True
     if isinstance(whole, list):
+        # In JSON Lines, a form would stand on one line.
+        if suffix in _LINES and "\n" in text.strip():
+            return True
         return (reading.can_tell_forms and not reading.forms_are_json) or are_rows(whole, reading, path)
     return are_rows(items, reading, path)
 
