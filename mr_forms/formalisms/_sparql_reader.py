@@ -47,14 +47,14 @@ class _Parser:
         """Once it has `$END`, it returns all that it has read."""
         return cast(Node, self.lark.feed_token(cast(lark.Token, node)))
 
-    def take(self, token: str, place: int = 0) -> None:
+    def take(self, token: str, token_index: int = 0) -> None:
         try:
             for kind, text in terminals(token):
-                self.feed(Node(self.names.get(kind, kind), text, (), place))
+                self.feed(Node(self.names.get(kind, kind), text, (), token_index))
         except lark.UnexpectedToken:
             if token.isupper() or token.upper() not in KEYWORDS - _NEVER_NAMES:
                 raise
-            self.feed(Node("RESERVED", token, (), place))
+            self.feed(Node("RESERVED", token, (), token_index))
 
     def finish(self) -> Node:
         return self.feed(Node("$END"))
@@ -65,7 +65,7 @@ def read_query(text: str) -> Node:
     scanner = Scanner(text, NOTATION)
     with suppress(TokenError, lark.UnexpectedToken, FormError):
         return _checked(_read_in_pieces(scanner.tokens), scanner)
-    # A piece does not know its place in the text, which a message needs.
+    # A piece does not know where it is in the text, which a message needs.
     return _checked(_read_token_by_token(scanner), scanner)
 
 
@@ -94,18 +94,18 @@ def _read_in_pieces(tokens: Sequence[str]) -> Node:
         if is_candidate and (piece := _piece(tuple(tokens[start:end]))):
             parser.feed(piece)
             start = end
-        for place in range(start, end + (tokens[end] != END)):
-            parser.take(tokens[place], place)
+        for token_index in range(start, end + (tokens[end] != END)):
+            parser.take(tokens[token_index], token_index)
     return parser.finish()
 
 
 def _stretches(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Where each run of tokens without a full stop or a brace starts and ends."""
     start = 0
-    for place, token in enumerate(tokens):
+    for token_index, token in enumerate(tokens):
         if token in (".", "{", "}", END):
-            yield start, place
-            start = place + 1
+            yield start, token_index
+            start = token_index + 1
 
 
 @lru_cache(maxsize=1 << 14)
@@ -118,7 +118,7 @@ def _piece(tokens: tuple[str, ...]) -> Node | None:
         piece = parser.finish()
     except lark.UnexpectedToken:
         return None
-    # These blank nodes are named after their place.
+    # These blank nodes are named after their token's index.
     if any(node.type in ("UNLABELLED", "ANONYMOUS") for node in piece.walk()):
         return None
     return Node("KNOWN_FILTER", "", (piece,)) if piece.type == "filter" else Node("KNOWN_TRIPLES", "", piece.parts)

@@ -97,7 +97,7 @@ class Checker:
         self.used_labels: set[str] = set()
 
     def fault(self, reason: str, node: Node) -> FormError:
-        return self.scanner.error(reason, next((part.place for part in node.walk() if part.place), 0))
+        return self.scanner.error(reason, next((part.token_index for part in node.walk() if part.token_index), 0))
 
     def query(self, query: Node) -> None:
         clauses = query.clauses()

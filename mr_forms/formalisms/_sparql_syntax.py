@@ -13,12 +13,12 @@ _WRAPPERS = ("statement", "KNOWN_TRIPLES", "KNOWN_FILTER")
 
 
 class Node(NamedTuple):
-    """A terminal, whose `type` is in capitals, or a rule of the grammar. `place` is the index of a terminal's token."""
+    """A terminal, whose `type` is in capitals, or a rule of the grammar."""
 
     type: str
     text: str = ""
     parts: tuple[Node, ...] = ()
-    place: int = 0
+    token_index: int = 0
 
     def walk(self) -> Iterator[Node]:
         stack = [self]
@@ -95,19 +95,19 @@ class Builder:
 
     def described(self, parts: tuple[Node, _Properties, Node]) -> _Described:
         opening, properties, _ = parts
-        node = Node("UNLABELLED", f"[{opening.place}]")
+        node = Node("UNLABELLED", f"[{opening.token_index}]")
         return _Described(node, _triples(node, properties))
 
     def collection(self, parts: list[_Object]) -> _Described:
         opening, *items, _ = parts
-        cells = [Node("UNLABELLED", f"[{cast(Node, opening).place}.{index}]") for index in range(len(items))]
+        cells = [Node("UNLABELLED", f"[{cast(Node, opening).token_index}.{index}]") for index in range(len(items))]
         triples = []
         for cell, item, rest in zip(cells, items, [*cells[1:], _rdf("nil")], strict=True):
             triples += _triples(cell, [(_rdf("first"), [item]), (_rdf("rest"), [rest])])
         return _Described(cells[0], triples)
 
     def anonymous(self, brackets: list[Node]) -> Node:
-        return Node("ANONYMOUS", f"[{brackets[0].place}]")
+        return Node("ANONYMOUS", f"[{brackets[0].token_index}]")
 
     def nil(self, brackets: list[Node]) -> Node:
         return _rdf("nil")
@@ -117,7 +117,7 @@ class Builder:
         return _rule("values", _rule("header", name), *[_rule("row", cell) for cell in cells])
 
     def row(self, parts: list[Node]) -> Node:
-        return Node("row", "", tuple(parts[1:-1]), parts[0].place)
+        return Node("row", "", tuple(parts[1:-1]), parts[0].token_index)
 
     def repeated(self, parts: list[Node]) -> Node:
         return _rule("repeated", parts[0], text=parts[1].text)
@@ -136,7 +136,7 @@ class Builder:
         return _rule("operation", left, unsigned, text=sign)
 
     def call(self, parts: list[Node]) -> Node:
-        return Node("call", "", tuple(parts), parts[0].place)
+        return Node("call", "", tuple(parts), parts[0].token_index)
 
     def unbracketed_count(self, parts: list[Node]) -> Node:
         name, counted = parts

@@ -51,8 +51,8 @@ class Checker:
         strays = () if self.is_lenient else _strays(words)
         return next(chain(strays, self.brackets(outline(words), "statement")), None)
 
-    def brackets(self, part: Part, place: str) -> Iterator[Fault]:
-        """`place` is what the brackets hold: a statement, a table, a value, a list, arguments, or anything."""
+    def brackets(self, part: Part, role: str) -> Iterator[Fault]:
+        """`role` is what the brackets hold: a statement, a table, a value, a list, arguments, or anything."""
         if part.kind == "compound":
             yield from self.compound(part)
             return
@@ -62,19 +62,19 @@ class Checker:
                 yield "expected WHEN … THEN … in this CASE", part.start
         elif is_query(part):
             yield from self.clause_order(part)
-        elif place == "anything" or part.text != "(" or _is_special(part, place):
+        elif role == "anything" or part.text != "(" or _is_special(part, role):
             yield from self.inside(part)
             return
-        elif not heads and place in ("value", "table"):
+        elif not heads and role in ("value", "table"):
             yield "expected something between these brackets", part.start
-        elif place != "arguments":
-            allowed = ("", "join", "on", "using", "lateral view") if place == "table" else ("",)
+        elif role != "arguments":
+            allowed = ("", "join", "on", "using", "lateral view") if role == "table" else ("",)
             yield from (_unexpected(clause) for clause in part.children if head_of(clause) not in allowed)
         for before, clause, after in zip(["", *heads], part.children, [*heads[1:], ""], strict=False):
             if clause.text == "using" and before == "join":
                 yield from self.column_list(clause.children[0])
             elif (clause.text, after) != ("from", "values"):
-                yield from self.clause(clause, head_of(clause) or place)
+                yield from self.clause(clause, head_of(clause) or role)
 
     def clause_order(self, query: Part) -> Iterator[Fault]:
         heads = [head_of(clause) for clause in query.children]
@@ -120,58 +120,58 @@ class Checker:
         elif not any(map(is_foreign, words_in(part))) and not self.is_lenient:
             yield "expected a list of columns in brackets", part.start
 
-    def clause(self, clause: Part, place: str) -> Iterator[Fault]:
-        if place in FRAMES and not fits(shapes.FRAME, clause.children):
+    def clause(self, clause: Part, role: str) -> Iterator[Fault]:
+        if role in FRAMES and not fits(shapes.FRAME, clause.children):
             yield "this window frame is incomplete", clause.start
-        is_free = place in (*FRAMES, *_FREE_CLAUSES, "using", "delete") or (place == "into" and self.is_lenient)
+        is_free = role in (*FRAMES, *_FREE_CLAUSES, "using", "delete") or (role == "into" and self.is_lenient)
         if is_free or has_own_syntax(clause):
             yield from self.inside(clause)
             return
-        if place in ("where", "having", "when", "then", "else") and len(clause.children) > 1:
+        if role in ("where", "having", "when", "then", "else") and len(clause.children) > 1:
             yield "unexpected ','", clause.children[1].start
         for index, item in enumerate(clause.children):
             if item.kind == "options":
-                if place not in ("select", "arguments") and not (self.is_lenient and place == "group by"):
+                if role not in ("select", "arguments") and not (self.is_lenient and role == "group by"):
                     yield _unexpected(item.children[0])
-            elif not (_is_all(item) and place in ("limit", "group by", "order by")):
-                yield from self.item(item, "from" if place == "on" and index else place)
+            elif not (_is_all(item) and role in ("limit", "group by", "order by")):
+                yield from self.item(item, "from" if role == "on" and index else role)
 
-    def item(self, item: Part, place: str) -> Iterator[Fault]:
+    def item(self, item: Part, role: str) -> Iterator[Fault]:
         if item.kind in ("as", "sorted"):
-            yield from self.suffix(item, place)
+            yield from self.suffix(item, role)
             item = item.children[0]
-        elif place in _DEFINITIONS and not self.is_lenient:
+        elif role in _DEFINITIONS and not self.is_lenient:
             yield "expected AS after this name", item.start
         words = words_in(item)
-        if place in _DEFINITIONS:
+        if role in _DEFINITIONS:
             yield from self.names(words) if words else [_missing(item)]
-        elif place == "into" and len(words) > 1 and words[-1].kind in NESTED:
+        elif role == "into" and len(words) > 1 and words[-1].kind in NESTED:
             is_source = is_query(words[-1])
             yield from self.brackets(words[-1], "statement") if is_source else self.column_list(words[-1])
-        elif place in (*_TABLES, "into"):
+        elif role in (*_TABLES, "into"):
             yield from self.table(item)
-        elif place == "set" and not _is_assignment(item) and not self.is_lenient:
+        elif role == "set" and not _is_assignment(item) and not self.is_lenient:
             yield "expected a column, '=' and its new value", item.start
-        elif place == "values" and item.kind != "brackets" and not self.is_lenient:
+        elif role == "values" and item.kind != "brackets" and not self.is_lenient:
             yield "expected a row in brackets", item.start
-        elif not (place in _MAY_HAVE_NAMES and fits(shapes.STAR, words)):
+        elif not (role in _MAY_HAVE_NAMES and fits(shapes.STAR, words)):
             yield from self.expression(item)
 
-    def suffix(self, item: Part, place: str) -> Iterator[Fault]:
+    def suffix(self, item: Part, role: str) -> Iterator[Fault]:
         """An item's AS and name, or the direction in which it sorts."""
         rest = item.children[1:]
         if item.kind == "sorted":
-            is_sound = place == "order by" and fits(shapes.DIRECTION, rest)
-        elif place in (*_TABLES, "into", "values"):
+            is_sound = role == "order by" and fits(shapes.DIRECTION, rest)
+        elif role in (*_TABLES, "into", "values"):
             is_sound = fits(shapes.TABLE_ALIAS, rest) and all(map(shapes.is_list_of_names, rest[1:]))
             is_sound = is_sound or (self.is_lenient and any(word.kind == "brackets" for word in rest[-1:]))
-        elif place in _DEFINITIONS:
+        elif role in _DEFINITIONS:
             is_sound = self.is_lenient or any(word.kind in NESTED for word in rest[-1:])
-        elif place == "arguments":
+        elif role == "arguments":
             is_sound = bool(rest)
         else:
             is_name = fits(shapes.ALIAS, rest) or (self.is_lenient and [word.kind for word in rest] == ["brackets"])
-            is_sound = place in _MAY_HAVE_NAMES and is_name and not fits(shapes.STAR, words_in(item.children[0]))
+            is_sound = role in _MAY_HAVE_NAMES and is_name and not fits(shapes.STAR, words_in(item.children[0]))
         if not is_sound and not any(map(is_foreign, rest)):
             yield _unexpected(rest[-1]) if rest else _missing(item)
         yield from self.names(rest)
@@ -272,10 +272,10 @@ def _strays(words: list[Part]) -> Iterator[Fault]:
             yield _unexpected(word)
 
 
-def _is_special(brackets: Part, place: str) -> bool:
+def _is_special(brackets: Part, role: str) -> bool:
     """Whether they hold some dialect's own syntax, or arguments parted by keywords, as in EXTRACT(YEAR FROM day)."""
     usual = ("", "order by", "partition by", "where", *FRAMES)
-    if place == "arguments" and any(clause.text not in usual for clause in brackets.children):
+    if role == "arguments" and any(clause.text not in usual for clause in brackets.children):
         return True
     return any(map(has_own_syntax, brackets.children[:1]))
 
