@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: quickstart test lint bench
+.PHONY: quickstart test lint bench gpu-check
 
 quickstart: $(INSTALLED)
 	$(BIN)/mrkit compare example
@@ -23,6 +23,10 @@ bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python benchmarks/iss_speed.py
 	$(BIN)/python benchmarks/parser_speed.py
+	$(BIN)/python benchmarks/runtime_speed.py
+
+gpu-check: $(INSTALLED)
+	$(BIN)/python benchmarks/gpu_check.py
 
 $(INSTALLED): pyproject.toml setup.py constraints.txt
 	$(PYTHON) -m venv .venv

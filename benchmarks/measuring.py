@@ -30,11 +30,15 @@ def timed(work: Callable[[], _Result], repeats: int = 1) -> tuple[float, _Result
     return min(runs), result
 
 
-def run_mrkit(*arguments: str, text: str = "") -> tuple[float, float]:
+def run_python(*arguments: str, text: str = "") -> tuple[float, float]:
     """The seconds and peak megabytes of a whole process."""
-    command = [sys.executable, "-c", _WATCHER, sys.executable, "-m", "mrkit", *arguments]
+    command = [sys.executable, "-c", _WATCHER, sys.executable, *arguments]
     seconds, megabytes = subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout.split()
     return float(seconds), float(megabytes)
+
+
+def run_mrkit(*arguments: str, text: str = "") -> tuple[float, float]:
+    return run_python("-m", "mrkit", *arguments, text=text)
 
 
 def report(work: str, figures: str, target: str, is_met: bool) -> None:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 
 import lark
 import webencodings
-from lark.load_grammar import load_grammar
 
 from mr_forms.errors import FormError, MrkitError, shorten
 from mr_forms.formalism import Formalism, spell
@@ -35,13 +34,38 @@ def _value(written: str) -> Tree:
     return value(written[1:-1], quoted=True) if _is_quoted(written) else value(written)
 
 
+class _Files:
+    """A grammar and those that it imports, by their paths from its folder. Without a folder, no file is opened."""
+
+    def __init__(self, folder: Path | None, texts: Mapping[str, str]) -> None:
+        self.folder, self.texts = folder, dict(texts)
+
+    def read(self, name: str) -> str:
+        if name not in self.texts and self.folder:
+            try:
+                content = (self.folder / name).read_bytes()
+            except OSError as error:
+                raise MrkitError(f"Cannot read the grammar {self.folder / name}: {error.strerror}.") from None
+            text = webencodings.decode(content, "utf-8", errors="strict")[0]
+            self.texts[name] = text.replace("\r\n", "\n").replace("\r", "\n")
+        return self.texts[name]
+
+    def load_import(self, importing_folder: object, name: str) -> tuple[str, str]:
+        if not isinstance(importing_folder, str):
+            # That is lark's cue to look among its own grammars.
+            raise FileNotFoundError(name)
+        path = Path(importing_folder, name).as_posix()
+        return path, self.read(path)
+
+
 class _Parser:
-    def __init__(self, source: str, path: str, keep_all_tokens: bool = False) -> None:
-        self.source, self.path = source, path
+    def __init__(self, name: str, files: _Files, keep_all_tokens: bool = False) -> None:
+        self.name, self.files = name, files
         options = {"propagate_positions": True, "maybe_placeholders": False, "keep_all_tokens": keep_all_tokens}
-        self.earley = lark.Lark(source, parser="earley", source_path=path, **options)
+        build = partial(lark.Lark, files.read(name), source_path=name, import_paths=[files.load_import], **options)
+        self.earley = build(parser="earley")
         try:
-            self._lalr: lark.Lark | None = lark.Lark(source, parser="lalr", source_path=path, **options)
+            self._lalr: lark.Lark | None = build(parser="lalr")
         except lark.LarkError:
             self._lalr = None
 
@@ -65,7 +89,7 @@ class _MeaningReader:
     """Keeps the tokens that lark drops, since a choice such as `("asc" | "desc")` matters."""
 
     def __init__(self, parser: _Parser, conjunctions: frozenset[str]) -> None:
-        self.parser = _Parser(parser.source, parser.path, keep_all_tokens=True)
+        self.parser = _Parser(parser.name, parser.files, keep_all_tokens=True)
         self.conjunctions = conjunctions
         self.patterns = {terminal.name: terminal.pattern for terminal in self.parser.earley.terminals}
         self.inlined = {rule.origin.name for rule in self.parser.earley.rules if rule.options.expand1}
@@ -117,14 +141,15 @@ class Grammar(Formalism):
 
     conjunctions = frozenset({"and", "conjunction"})
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, files: Mapping[str, str] | None = None) -> None:
+        """With the `files` of an earlier grammar, `path` is only a name among them."""
         self.name = Path(path).name
+        sources = _Files(None if files else Path(path).parent, files or {})
+        self.files = sources.texts
         try:
-            source = webencodings.decode(Path(path).read_bytes(), "utf-8", errors="strict")[0]
-            source = source.replace("\r\n", "\n").replace("\r", "\n")
-            self._parser = _Parser(source, path)
-        except OSError as error:
-            raise MrkitError(f"Cannot read the grammar {path}: {error.strerror} ({error.filename}).") from None
+            self._parser = _Parser(self.name, sources)
+        except MrkitError:
+            raise
         except Exception as error:  # lark lets errors of `re`, and its own assertions, through
             detail = "\n".join(shorten(line, 200) for line in str(error).strip().splitlines()[:5])
             raise MrkitError(f"{path} is not a valid Lark grammar: {detail}") from None
@@ -135,10 +160,11 @@ class Grammar(Formalism):
         if not any(_marks(name, "condition") for name in names):
             raise MrkitError(f"{path} marks no condition. Name a rule 'condition', or end its name in '_condition'.")
 
-    def files(self) -> list[Path]:
-        """The grammar's file, and those that it imports, but for lark's own."""
-        _, imported = load_grammar(self._parser.source, self._parser.path, [], False)  # type: ignore[no-untyped-call]
-        return [Path(path) for path in [self._parser.path, *imported] if isinstance(path, str)]
+    @property
+    def paths(self) -> list[Path]:
+        """The files that were read: the grammar's, and those that it imports, but for lark's own."""
+        folder = self._parser.files.folder
+        return [folder / name for name in self.files] if folder else []
 
     def read(self, text: str) -> Tree:
         return self._convert(self._parser.derive(text), text)

@@ -11,6 +11,7 @@ from functools import cache
 from mr_forms import formalisms
 from mr_forms.errors import MrkitError, unknown
 from mr_forms.formalism import Formalism
+from mr_forms.notation import Notation
 from mr_forms.tree import Tree
 
 FormalismLike = str | os.PathLike[str] | Formalism
@@ -44,8 +45,21 @@ def get_formalism(mr: FormalismLike, dialect: str | None = None) -> Formalism:
 
 def _borrow_notation(formalism: Formalism, name: str) -> None:
     """A user's formalism may give the name of a built-in one in place of a notation."""
-    lender = Formalism if name == Formalism.notation.name else _built_in(name, "")
-    formalism.notation, formalism.is_executable = lender.notation, lender.is_executable
+    formalism.notation = notation_named(name)
+    formalism.is_executable = is_built_in(name) and get_formalism(name).is_executable
+
+
+def is_built_in(name: str) -> bool:
+    """Whether a formalism's name, with any dialect, is one of ours and no path."""
+    return name.partition(":")[0] in formalism_names() and not name.lower().endswith(".lark")
+
+
+def notation_named(name: str) -> Notation:
+    """That of the built-in formalism of this name, or the one that a formalism has by default."""
+    if name == Formalism.notation.name:
+        return Formalism.notation
+    formalism, _, dialect = name.partition(":")
+    return _built_in(formalism, dialect).notation
 
 
 @cache

@@ -2,30 +2,50 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
 from mr_forms import MrkitError
 
-_PARSER = ("torch", "transformers", "accelerate")
-_MODULES = {"parser": _PARSER, "demo": (*_PARSER, "gradio")}
+# What each kind of work imports, and the extra that installs it.
+_NEEDS = {
+    "parser": ("parser", ("torch", "transformers", "accelerate")),
+    "export": ("parser", ("onnx", "onnxscript", "onnxruntime")),
+    "runtime": ("runtime", ("onnxruntime", "tokenizers")),
+    "serve": ("runtime", ("fastapi", "uvicorn")),
+    "demo": ("demo", ("gradio",)),
+}
+
+
+def engine_of(model: str | os.PathLike[str]) -> str:
+    """The kind of work that running this parser is."""
+    from pointer_parser.loading import find_folder, is_export
+
+    return "runtime" if is_export(find_folder(model)) else "parser"
+
+
+def require(*works: str) -> None:
+    for extra, modules in map(_NEEDS.__getitem__, works):
+        if missing := [name for name in modules if find_spec(name) is None]:
+            raise MrkitError(
+                f"This command needs the '{extra}' extra, but {missing[0]} is not installed. "
+                f"In mrkit's folder, run: pip install '.[{extra}]'"
+            )
 
 
 @contextmanager
-def needing(extra: str) -> Iterator[None]:
+def needing(*works: str) -> Iterator[None]:
     """Around code that uses the parser. Its input errors cannot derive from ours, as its files travel alone."""
-    if missing := [name for name in _MODULES[extra] if find_spec(name) is None]:
-        raise MrkitError(
-            f"This command needs the '{extra}' extra, but {missing[0]} is not installed. "
-            f"In mrkit's folder, run: pip install '.[{extra}]'"
-        )
-    from transformers.utils import logging
+    from pointer_parser.task import InputError
 
-    from pointer_parser.configuration_pointer import InputError
+    require(*works)
+    if "parser" in works:
+        from transformers.utils import logging
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
     try:
         yield
     except InputError as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
@@ -24,24 +24,28 @@ def _lot(key: str) -> bytes:
     return hashlib.sha256(b"mrkit split 1:" + key.encode(errors="replace")).digest()
 
 
-def hold_out(splits: Mapping[str, list[Row]], name: str) -> Splits:
-    """All three splits. A missing one takes a tenth of the training utterances, at most 1,000.
+def draw_held_out(rows: Sequence[Row], splits: Sequence[str], least: int = 0) -> Splits:
+    """For dev, test or both: a tenth of the utterances, at least `least` and at most 1,000.
 
     The draw depends on the utterances alone, so that one corpus is split alike in every formalism and in any order.
     """
-    missing = [split for split in (DEV, TEST) if split not in splits]
-    keys = [utterance_key(row.utterance) for row in splits[TRAIN]]
+    keys = [utterance_key(row.utterance) for row in rows]
     order = sorted(set(keys), key=_lot)
-    if len(order) <= len(missing):
-        raise MrkitError(
-            f"{name} has too few distinct utterances ({len(order)}) to hold some out. Give dev= and test=."
-        )
-    count = min(max(round(len(order) * _SHARE), 1), _MOST)
-    home = {key: split for split in missing for key in (order[:count] if split == DEV else order[-count:])}
-    result = {split: list(splits[split]) if split != TRAIN and split in splits else [] for split in SPLITS}
-    for row, key in zip(splits[TRAIN], keys, strict=True):
-        result[home.get(key, TRAIN)].append(row)
-    return result
+    count = min(max(round(len(order) * _SHARE), least), _MOST)
+    drawn = {DEV: set(order[:count]), TEST: set(order[::-1][:count])}
+    return {split: [row for row, key in zip(rows, keys, strict=True) if key in drawn[split]] for split in splits}
+
+
+def hold_out(splits: Mapping[str, list[Row]], name: str) -> Splits:
+    """All three splits. A missing one is drawn from the training rows."""
+    missing = [split for split in (DEV, TEST) if split not in splits]
+    drawn = draw_held_out(splits[TRAIN], missing, least=1) if missing else {}
+    held = {id(row) for rows in drawn.values() for row in rows}
+    kept = [row for row in splits[TRAIN] if id(row) not in held]
+    if not kept:
+        count = len({utterance_key(row.utterance) for row in splits[TRAIN]})
+        raise MrkitError(f"{name} has too few distinct utterances ({count}) to hold some out. Give dev= and test=.")
+    return {TRAIN: kept} | {split: drawn[split] if split in drawn else list(splits[split]) for split in (DEV, TEST)}
 
 
 def drop_leaks(tasks: Mapping[str, Splits]) -> dict[str, int]:

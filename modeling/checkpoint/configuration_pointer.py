@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import field
 from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 1
+from .task import CHECKPOINT_TYPE, FORMAT_VERSION, InputError, Task, read_tasks, task_index
+
+__all__ = ["ARCHITECTURES", "FORMAT_VERSION", "InputError", "PointerParserConfig"]
+
 ARCHITECTURES = ("single", "1-to-n", "1-to-1")
 
 
-class InputError(ValueError):
-    """A mistake in what the parser was given. The message names the cause and the fix."""
-
-
 class PointerParserConfig(PreTrainedConfig):
-    """Each of `tasks` holds a `name`, a `formalism`, and the actions that were learned from its training rows."""
+    """`tasks` are plain data, which `read_tasks` makes objects of.
 
-    model_type = "mrkit-pointer-parser"
+    An earlier format stays as it is until the model is saved, since the folder's own pipeline may be what reads it.
+    """
+
+    model_type = CHECKPOINT_TYPE
     sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
 
     format_version: int | None = None
@@ -35,11 +38,7 @@ class PointerParserConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.format_version = self.format_version or FORMAT_VERSION
-        if self.format_version > FORMAT_VERSION:
-            raise InputError(
-                f"This parser is stored in format {self.format_version}, but this mrkit reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade mrkit."
-            )
+        self.read_tasks()
         if not isinstance(self.encoder_config, PreTrainedConfig):
             self.encoder_config = AutoConfig.for_model(**(self.encoder_config or {"model_type": "bert"}))
         super().__post_init__(**kwargs)  # type: ignore[no-untyped-call]
@@ -49,9 +48,10 @@ class PointerParserConfig(PreTrainedConfig):
         return [task["name"] for task in self.tasks]
 
     def task_index(self, name: str | None) -> int:
-        if name is None and len(self.tasks) == 1:
-            return 0
-        if name not in self.task_names:
-            problem = "This parser has several tasks" if name is None else f"Unknown task {name!r:.100}"
-            raise InputError(f"{problem}. Name one of: {', '.join(self.task_names)}.")
-        return self.task_names.index(name)
+        return task_index(self.task_names, name)
+
+    def read_tasks(self) -> list[Task]:
+        return read_tasks(self.tasks, self.format_version or FORMAT_VERSION)
+
+    def store_tasks(self, tasks: Iterable[Task]) -> None:
+        self.tasks, self.format_version = [task.to_data() for task in tasks], FORMAT_VERSION

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 # Scripts that are written without spaces are copied character by character.
@@ -44,7 +45,7 @@ def restyle(text: str, style: str) -> str:
 
 
 class Copy(NamedTuple):
-    words: range
+    words: Sequence[int]
     style: str
 
 
@@ -67,10 +68,8 @@ class Words:
         return "" if self.spans[before][1] == self.spans[after][0] else " "
 
     def spell(self, indices: Sequence[int]) -> str:
-        return "".join(
-            (self.gap(indices[place - 1], index) if place else "") + self.words[index]
-            for place, index in enumerate(indices)
-        )
+        gaps = ["", *starmap(self.gap, pairwise(indices))]
+        return "".join(gap + self.words[index] for gap, index in zip(gaps, indices, strict=False))
 
     def copies(self, value: str, styles: Sequence[str] = STYLES) -> Iterator[Copy]:
         """Every run of words that spells the value, in the order of `styles` and then of the utterance."""

@@ -39,11 +39,11 @@ def pick(states: Tensor, indices: Tensor) -> Tensor:
     return states.gather(1, indices[..., None].expand(-1, -1, states.shape[-1]))
 
 
-def _sinusoids(positions: Tensor, size: int) -> Tensor:
+def sinusoids(positions: Tensor, size: int) -> Tensor:
     angles = positions[:, None] * torch.exp(
         torch.arange(0, size, 2, device=positions.device) * (-math.log(2000) / size)
     )
-    return torch.cat([angles.sin(), angles.cos()], -1)[:, :size]
+    return 0.5 * torch.cat([angles.sin(), angles.cos()], -1)[:, :size]
 
 
 class Layer(nn.Module):
@@ -140,7 +140,7 @@ class Decoder(nn.Module):
         start = cache[0][0].shape[2] if cache else 0
         positions = torch.arange(start, start + (previous.shape[1] if cache is None else 1), device=previous.device)
         states = self._embed(memory, previous) + self._embed_places(memory, places)
-        states = states + pick(memory.as_next, next_words) + 0.5 * _sinusoids(positions, self.size).to(states.dtype)
+        states = states + pick(memory.as_next, next_words) + sinusoids(positions, self.size).to(states.dtype)
         states, kept = self.dropout(states), []
         for index, layer in enumerate(self.layers):
             past = cache[index] if cache else None

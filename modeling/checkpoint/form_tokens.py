@@ -1,71 +1,128 @@
-"""Splitting a form into tokens and joining them, for each family of notations.
+"""How a formalism's forms are written: their tokens, brackets, strings and spacing.
 
-Scoring and the parser share this module, and every saved parser carries a copy of it: use the standard library only.
+A notation is plain data, which a parser stores with its task. Every saved parser carries a copy of this module, so use
+the standard library only.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
 
 OPENER = {")": "(", "]": "[", "}": "{"}
 CLOSER = {opener: closer for closer, opener in OPENER.items()}
 
-_DOUBLE = r'"(?:[^"\\]|\\.)*"'
-_SINGLE = r"'(?:[^'\\]|\\.|'')*'"
-# SQL dialects disagree on backslashes. The standard reading wins if it ends at a token's edge and the rest pairs up.
-_SQL_QUOTED = r"""'(?:[^'\\]|'')*+'|'(?:[^']|'')*+'(?!\w)(?=(?:[^'"]|'[^']*+'|"[^"]*+")*+$)"""
-_SQL_QUOTED += r"|'(?:[^'\\]|\\.|'')*'(?!\w)|'(?:[^']|'')*'"
-_SQL_STRING = _SQL_QUOTED + "|" + _SQL_QUOTED.translate(str.maketrans("'\"", "\"'"))
-# NLMaps escapes nothing: a string ends at the quote that ends its argument.
-_NLMAPS_STRING = r"'.*?'(?=\s*(?:,\s*(?:'|\w+\s*[(),])|\)\s*(?:[,)]|$)))"
-_NUMBER = r"(?:\d+\.\d+|\.\d+|\d+)(?:[eE][-+]?\d+)?(?!\w)"
-_SQL_WORDS = frozenset(
-    "all and any as between by distinct else except exists from having in intersect is join like not on or over "  # noqa: SIM905
-    "select set some then union using values when where with".split()
-)
+# Patterns that many notations share.
+ANY, NOTHING = ".*", "(?!)"
+DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*"'
+SINGLE_QUOTED = r"'(?:[^'\\]|\\.|'')*'"
+NUMBER = r"(?:\d+\.\d+|\.\d+|\d+)(?:[eE][-+]?\d+)?(?!\w)"
 
 
 @dataclass(frozen=True)
 class Notation:
-    """How a family of formalisms is spelled: its tokens, brackets, strings and spacing."""
+    """A pattern is a regular expression in which `.` also matches a line break. It must have no capturing group."""
 
-    pattern: re.Pattern[str]
-    string: re.Pattern[str]
-    brackets: frozenset[str]
-    quotes: str
-    escaping: str
-    # Whether a space stands between two tokens. Without it, spaces are tokens themselves.
-    spaced: Callable[[str, str], bool] | None
+    name: str
+    # A token that is no string. Any other character but a space is a token too.
+    words: str
+    brackets: str = "()"
+    comment: str = NOTHING
+    # Patterns for two tokens that have no space between them. None makes the form's own spaces tokens.
+    tight: tuple[tuple[str, str], ...] | None = ()
+
+    # The marks that open a string, and the pattern of a whole one.
+    quotes: str = "'\""
+    strings: str = f"{SINGLE_QUOTED}|{DOUBLE_QUOTED}"
+    # The quote marks between which a backslash escapes, and those that are escaped by writing them twice.
+    backslashed: str = "'\""
+    doubled: str = ""
+    # For strings without escapes: the pattern of what follows a quote mark that ends one.
+    after_string: str = ""
+
+    # Whether a predicate's name stands "before" its bracket or "after" it.
+    head: str = ""
+    # Tokens that are never values, and the token that makes a name of the one before it.
+    names: str = "[,;.:]"
+    key_mark: str = ""
+    # The pattern of one value outside a string. A copy that does not match it goes between two `value_quote` marks.
+    bare: str = ANY
+    value_quote: str = ""
+
+    # Its variables join the nodes of a graph, as in PENMAN.
+    is_graph: bool = False
+    # A form is a JSON value.
+    is_json: bool = False
+    # A form goes on, clause by clause, after its brackets have closed. The `terminator` token ends it.
+    has_clauses: bool = False
+    terminator: str = ""
+
+    def to_data(self) -> dict[str, Any]:
+        """What differs from the defaults, which are therefore part of a parser's stored format."""
+        return {key: item for key, item in asdict(self).items() if item != getattr(Notation, key, ...)}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Notation:
+        tight = data.get("tight", ())
+        return cls(**{**data, "tight": tight and tuple(map(tuple, tight))})
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Its one group is a token, or empty for a comment. An unclosed string runs to the end."""
+        closed = f"(?:{self.strings})(?={self.after_string})" if self.after_string else self.strings
+        strings = f"{closed}|[{self.quotes}].*|" if self.quotes else ""
+        return re.compile(rf"{self.comment}|({strings}{self.words}|\S)", re.DOTALL)
+
+    @cached_property
+    def bracket_tokens(self) -> frozenset[str]:
+        return frozenset(self.brackets)
+
+    @property
+    def space(self) -> str:
+        """What is sure to part two tokens."""
+        return "" if self.tight is None else " "
 
     def split(self, form: str) -> list[str]:
-        """The form's tokens, without comments. Any text splits: an unclosed string runs to the end."""
+        """The tokens of any text, without comments."""
         tokens = [token for token in self.pattern.findall(form.strip()) if token]
-        return tokens if self.spaced else [" " if token.isspace() else token for token in tokens]
+        return tokens if self.space else [" " if token.isspace() else token for token in tokens]
 
-    def join(self, tokens: list[str]) -> str:
-        if self.spaced is None:
+    @cached_property
+    def _is_tight(self) -> Callable[[str, str], bool]:
+        rules = [(re.compile(left, re.DOTALL), re.compile(right, re.DOTALL)) for left, right in self.tight or ()]
+
+        @lru_cache(maxsize=1 << 14)
+        def is_tight(before: str, after: str) -> bool:
+            return any(left.fullmatch(before) and right.fullmatch(after) for left, right in rules)
+
+        return is_tight
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle leaves the caches behind."""
+        return self.from_data, (self.to_data(),)
+
+    def join(self, tokens: Sequence[str]) -> str:
+        if not self.space:
             return "".join(tokens)
-        spaced = self.spaced
-        return "".join(tokens[:1] + [" " + b if spaced(a, b) else b for a, b in zip(tokens, tokens[1:], strict=False)])  # noqa: RUF007
+        rest = (token if self._is_tight(before, token) else " " + token for before, token in pairwise(tokens))
+        return "".join([*tokens[:1], *rest])
 
     def tidy(self, form: str) -> str:
         """The form with standard spacing outside its strings.
 
-        >>> NOTATIONS["sql"].tidy("SELECT MAX ( t.a )FROM t WHERE b='x  y' ;")
-        "SELECT MAX(t.a) FROM t WHERE b = 'x  y';"
+        >>> Notation("lists", words=r"\\w+", tight=((r"\\(", ANY), (ANY, r"\\)"))).tidy("( say  'a  b'(now) )")
+        "(say 'a  b' (now))"
         """
         return self.join(self.split(form))
 
     def same(self, one: str, other: str) -> bool:
         """Exact match: whether two forms differ in nothing but spacing outside strings."""
-        if not self.brackets:
-            return one.split() == other.split()
-        return [token for token in self.split(one) if token != " "] == [t for t in self.split(other) if t != " "]
-
-    def is_string(self, token: str) -> bool:
-        return token[0] in self.quotes and self.string.fullmatch(token) is not None
+        left, right = ([token for token in self.split(form) if token != " "] for form in (one, other))
+        return left == right
 
     def is_balanced(self, form: str) -> bool:
         """Whether every bracket and string is closed. Characters inside a string do not count."""
@@ -73,104 +130,36 @@ class Notation:
         for token in self.split(form):
             if token[0] in self.quotes and not self.is_string(token):
                 return False
-            if token in self.brackets:
+            if token in self.bracket_tokens:
                 if token in CLOSER:
                     stack.append(token)
                 elif not stack or stack.pop() != OPENER[token]:
                     return False
         return not stack
 
-    def escape(self, text: str, quote: str) -> str:
-        """Text as it is written between two `quote` marks."""
-        if self.escaping == "doubled":
+    def is_string(self, token: str) -> bool:
+        return token[0] in self.quotes and re.fullmatch(self.strings, token, re.DOTALL) is not None
+
+    def is_name(self, token: str) -> bool:
+        return re.fullmatch(self.names, token, re.DOTALL) is not None
+
+    def is_bare_value(self, text: str) -> bool:
+        return re.fullmatch(self.bare, text, re.DOTALL) is not None
+
+    def escape(self, text: str, quote: str, following: str = "") -> str:
+        """Text as it is written between two `quote` marks. `following` is what is written next."""
+        if quote in self.backslashed:
+            text = text.replace("\\", "\\\\")
+        if quote in self.doubled:
             return text.replace(quote, quote * 2)
-        if self.escaping == "backslash":
-            return text.replace("\\", "\\\\").replace(quote, "\\" + quote)
-        return text
+        if quote in self.backslashed:
+            return text.replace(quote, "\\" + quote)
+        # Without escapes, a mark that might end the string becomes a typographer's apostrophe.
+        return re.sub(rf"{quote}(?=\s*[,)])", "’", text + following)[: len(text)]
 
     def unquote(self, token: str) -> str:
-        if self.escaping == "none":
-            return token[1:-1]
-        return re.sub(rf"\\([\\'\"])|{token[0]}({token[0]})", lambda match: match[1] or match[2], token[1:-1])
-
-
-def _notation(
-    words: str,
-    spaced: Callable[[str, str], bool] | None,
-    brackets: str = "()",
-    quotes: str = "'\"",
-    string: str = f"{_SINGLE}|{_DOUBLE}",
-    escaping: str = "backslash",
-    comment: str = "(?!)",
-    whole_string: str | None = None,
-) -> Notation:
-    strings = f"{string}|[{quotes}].*|" if quotes else ""
-    pattern = re.compile(rf"{comment}|({strings}{words}|\S)", re.DOTALL)
-    return Notation(
-        pattern, re.compile(whole_string or string, re.DOTALL), frozenset(brackets), quotes, escaping, spaced
-    )
-
-
-def _term_spaced(a: str, b: str) -> bool:
-    if a in ("(", "[", ",", ";") or b in ("(", ")", "[", "]", ",", ";"):
-        return False
-    return (a[-1] in "=<>\\+") == (b[0] in "=<>\\+") and (a, b) != (")", ".")
-
-
-def _list_spaced(a: str, b: str) -> bool:
-    return a != "(" and b != ")"
-
-
-def _sql_spaced(a: str, b: str) -> bool:
-    if a in ("(", "[", "::") or b in (")", "]", ",", ";", "::") or "." in (a, b):
-        return False
-    return not (b == "(" and a[-1].isalnum() and a.lower() not in _SQL_WORDS)
-
-
-def _sparql_spaced(a: str, b: str) -> bool:
-    return a not in ("(", "/", "|", "^", "^^") and b not in (")", ",", "/", "|", "^^") and b[0] != "@"
-
-
-def _calling(name: str) -> str:
-    return rf"[^\s{name}'\"][^\s{name}\"]*"
-
-
-NOTATIONS = {
-    "funql": _notation(_calling("(),"), _term_spaced),
-    "term": _notation(_calling(r"(),\[\]="), _term_spaced, brackets="()[]"),
-    "prolog": _notation(r"\\\+|->|:-|[=<>\\]+|" + _calling(r"(),;\[\]=<>\\"), _term_spaced, brackets="()[]"),
-    "nlmaps": _notation(
-        r"[^\s(),']+", _term_spaced, quotes="'", string=_NLMAPS_STRING, escaping="none", whole_string="'.*'"
-    ),
-    "lambda": _notation(_calling("()"), _list_spaced),
-    "sexpr": _notation(r'[^\s()"]+', _list_spaced, quotes='"', string=_DOUBLE),
-    "amr": _notation(
-        r'~[\w.,]+|:?[^\s()"/:~]+',
-        lambda a, b: _list_spaced(a, b) and b[0] != "~",
-        quotes='"',
-        string=_DOUBLE,
-        comment=r"#[^\n]*",
-    ),
-    "top": _notation(r"[^\s\[\]]+", lambda a, b: a != "[", brackets="[]", quotes=""),
-    "sql": _notation(
-        rf"`[^`]*`|(?<![\w)])-?{_NUMBER}|[NnEeXxBb]'[^']*'|[:@$]?\w[\w$]*|<=>|->>?|[<>!=]=|<>|\|\||::|<<|>>",
-        _sql_spaced,
-        brackets="()[]",
-        string=_SQL_STRING,
-        escaping="doubled",
-        comment=r"--[^\n]*|/\*.*?(?:\*/|$)",
-    ),
-    "sparql": _notation(
-        rf"[?$]\w+|<(?![?$=])[^\s<>]*>|[-+]?{_NUMBER}|@[\w-]+|[\w:](?:(?:[-\w:.%]|\\\S)*(?:[-\w:%]|\\\S))?[*+]?"
-        r"|[<>!]=|&&|\|\||\^\^",
-        _sparql_spaced,
-        brackets="(){}[]",
-        comment=r"#[^\n]*",
-    ),
-    "json": _notation(
-        r'[^\s{}\[\],:"]+', lambda a, b: a in (",", ":") or not {a, b} & set("{}[],:"), "{}[]", '"', _DOUBLE
-    ),
-    # For a user's own formalism, whose spaces may matter. An apostrophe inside a word opens no string.
-    "generic": _notation(r"\s+|\w+(?:'\w+)*", None, brackets="()[]{}"),
-    "text": _notation(r"\s+|\S+", None, brackets="", quotes=""),
-}
+        """The text of a string."""
+        quote, written = token[0], token[1:-1]
+        if quote in self.backslashed:
+            return re.sub(rf"\\([\\'\"])|{quote}({quote})", lambda match: match[1] or match[2], written)
+        return written.replace(quote * 2, quote) if quote in self.doubled else written

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
+import math
 import os
 import shutil
 from dataclasses import dataclass
@@ -13,16 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, PreTrainedModel
-from transformers.dynamic_module_utils import get_relative_import_files
 from transformers.utils import ModelOutput
 
-from .configuration_pointer import InputError, PointerParserConfig
-from .constraints import Constraints
+from .configuration_pointer import PointerParserConfig
 from .decoder import Decoder, Memory
-from .form_tokens import Notation
 from .pipeline_pointer import PIPELINE_TASK, SemanticParsingPipeline
-from .processing_pointer import IGNORED, WORD_SHAPES
-from .search import BeamSearch, Hypothesis
+from .processing_pointer import IGNORED
+from .search import Hypothesis, Search
+from .task import InputError, read_tasks
+from .torch_steps import TorchSteps
+from .travelling import code_of
+from .utterance import WORD_SHAPES
 from .vocabulary import END, UNKNOWN, table_size
 
 # How many of the encoder's tokens describe a symbol.
@@ -67,35 +68,53 @@ class PointerParser(PreTrainedModel):
         self.decoders = nn.ModuleList(
             Decoder(config, config.encoder_config.hidden_size, embedding_size) for _ in range(decoder_count)
         )
-        self.symbols = nn.ModuleList(SymbolTable(table_size(task), config.decoder_size) for task in config.tasks)
-        self._constraints = [Constraints(task) for task in config.tasks]
+        tasks = read_tasks(config.tasks)
+        self.symbols = nn.ModuleList(SymbolTable(table_size(task), config.decoder_size) for task in tasks)
+        self._searches = [Search(task) for task in tasks]
+        self._most_actions = max(map(table_size, tasks), default=0) + config.max_utterance_tokens
         self.post_init()  # type: ignore[no-untyped-call]
 
     def get_input_embeddings(self) -> nn.Embedding:
         embeddings: nn.Embedding = self.encoder.get_input_embeddings()
         return embeddings
 
+    def read_tokens(
+        self, embedded: Tensor, attention_mask: Tensor | None, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
+    ) -> tuple[Tensor, Tensor | None, Tensor]:
+        """The encoder's states, with the mask and the words' positions that go with them."""
+        inputs = embedded + self.word_shapes(shapes)
+        if self.task_tokens is not None:
+            inputs = torch.cat([inputs[:, :1], self.task_tokens(task_ids)[:, None], inputs[:, 1:]], 1)
+            attention_mask = None if attention_mask is None else functional.pad(attention_mask, (1, 0), value=1)
+            word_positions = word_positions + (word_positions > 0)
+        states = self.encoder(inputs_embeds=inputs, attention_mask=attention_mask).last_hidden_state
+        return states, attention_mask, word_positions
+
+    def decoder_of(self, task: int) -> Decoder:
+        decoder = self.decoders[task if len(self.decoders) > 1 else 0]
+        assert isinstance(decoder, Decoder)
+        return decoder
+
+    def symbols_of(self, task: int) -> tuple[Tensor, Tensor]:
+        """A vector and a bias for each id below the pointers."""
+        table, embeddings = self.symbols[task], self.get_input_embeddings().weight.detach()
+        assert isinstance(table, SymbolTable)
+        weights = (table.spellings > 0).to(embeddings.dtype)
+        meanings = functional.embedding_bag(table.spellings, embeddings, None, mode="sum", per_sample_weights=weights)
+        lexical = self.decoder_of(task).lexical(functional.normalize(meanings, eps=1e-4))
+        return table.vectors.weight + lexical, table.vectors.bias
+
     def _encode(
         self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
-    ) -> tuple[int, Decoder, Memory]:
+    ) -> tuple[Decoder, Memory]:
         task, *others = set(task_ids.tolist())
         if others:
             raise InputError("A batch must hold one task only.")
-        embeddings = self.get_input_embeddings()
-        inputs = embeddings(input_ids) + self.word_shapes(shapes)
-        if self.task_tokens is not None:
-            inputs = torch.cat([inputs[:, :1], self.task_tokens(task_ids)[:, None], inputs[:, 1:]], 1)
-            attention_mask = functional.pad(attention_mask, (1, 0), value=1)
-            word_positions = word_positions + (word_positions > 0)
-        encoded = self.encoder(inputs_embeds=inputs, attention_mask=attention_mask).last_hidden_state
-        decoder, table = self.decoders[task if len(self.decoders) > 1 else 0], self.symbols[task]
-        assert isinstance(decoder, Decoder) and isinstance(table, SymbolTable)
-        weights = (table.spellings > 0).to(embeddings.weight.dtype)
-        meanings = functional.embedding_bag(
-            table.spellings, embeddings.weight.detach(), None, mode="sum", per_sample_weights=weights
-        )
-        symbols = table.vectors.weight + decoder.lexical(functional.normalize(meanings, eps=1e-4))
-        return task, decoder, decoder.remember(encoded, attention_mask, word_positions, symbols, table.vectors.bias)
+        embedded = self.get_input_embeddings()(input_ids)
+        states, mask, positions = self.read_tokens(embedded, attention_mask, shapes, word_positions, task_ids)
+        assert mask is not None
+        decoder = self.decoder_of(task)
+        return decoder, decoder.remember(states, mask, positions, *self.symbols_of(task))
 
     def forward(
         self,
@@ -104,17 +123,26 @@ class PointerParser(PreTrainedModel):
         shapes: Tensor,
         word_positions: Tensor,
         task_ids: Tensor,
-        labels: Tensor,
-        places: Tensor,
+        labels: Tensor | None = None,
+        places: Tensor | None = None,
         plain_words: Tensor | None = None,
     ) -> ParserOutput:
-        """The mean loss per action of `labels`, and the logits from which it comes."""
-        _, decoder, memory = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
-        previous = functional.pad(labels[:, :-1].clamp(min=END), (1, 0), value=END)
-        words = previous - len(memory.symbols)
+        """The mean loss per action of `labels`, and the logits from which it comes.
+
+        Outside training, the logits of every batch have one width, so that Trainer can join them.
+        """
+        if labels is None or places is None:
+            raise InputError(
+                "Logits need forms: encode each row with its form. To parse, use generate or the pipeline."
+            )
+        decoder, memory = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
+        previous = functional.pad(labels[:, :-1].clamp(min=END), (1, 0), value=END)  # (rows, steps)
+        words = previous - len(memory.symbols)  # negative where the action is no pointer
         steps = torch.arange(labels.shape[1], device=labels.device)
-        next_words = (words.gather(1, (steps * (words >= 0)).cummax(1).values) + 1).clamp(min=0)
-        copied = (words[..., None] == torch.arange(word_positions.shape[1], device=labels.device)).cumsum(1) > 0
+        last_copies = (steps * (words >= 0)).cummax(1).values
+        next_words = (words.gather(1, last_copies) + 1).clamp(min=0)
+        is_copy = words[..., None] == torch.arange(word_positions.shape[1], device=labels.device)
+        copied = is_copy.cumsum(1) > 0  # (rows, steps, words)
         logits, _ = decoder(memory, previous, places.unflatten(1, (len(steps), -1)), next_words, copied)
 
         counted = (labels != IGNORED) & (labels != UNKNOWN)
@@ -123,9 +151,16 @@ class PointerParser(PreTrainedModel):
         uniform = -(log_probabilities.where(possible, 0).sum(-1) / possible.sum(-1)).mean()
         smoothing = self.config.label_smoothing if self.training else 0.0
         loss = (1 - smoothing) * functional.nll_loss(log_probabilities, labels[counted]) + smoothing * uniform
+        if not self.training:
+            logits = functional.pad(logits, (0, self._most_actions - logits.shape[-1]), value=-math.inf)
         return ParserOutput(loss=loss, logits=logits)
 
     @torch.no_grad()
+    def step_decoder(
+        self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
+    ) -> TorchSteps:
+        return TorchSteps(*self._encode(input_ids, attention_mask, shapes, word_positions, task_ids))
+
     def generate(
         self,
         input_ids: Tensor,
@@ -139,13 +174,13 @@ class PointerParser(PreTrainedModel):
         max_new_tokens: int | None = None,
     ) -> list[list[Hypothesis]]:
         """Each row's best sequences of action ids, which `PointerProcessor.decode` turns into forms."""
-        task, decoder, memory = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
-        limit = max_new_tokens or self.config.tasks[task]["max_actions"]
-        search = BeamSearch(decoder, self._constraints[task], limit, num_beams, num_return_sequences)
-        return search.run(memory, plain_words.bool())
+        decoder = self.step_decoder(input_ids, attention_mask, shapes, word_positions, task_ids)
+        search = self._searches[int(task_ids[0])]
+        return search.run(decoder, plain_words.bool().cpu().numpy(), num_beams, num_return_sequences, max_new_tokens)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         """Also writes the code, so that the folder runs where mrkit is not installed."""
+        self.config.store_tasks(self.config.read_tasks())
         self.config.auto_map = {
             "AutoConfig": "configuration_pointer.PointerParserConfig",
             "AutoModelForSeq2SeqLM": "modeling_pointer.PointerParser",
@@ -153,11 +188,19 @@ class PointerParser(PreTrainedModel):
         pipeline = f"pipeline_pointer.{SemanticParsingPipeline.__name__}"
         self.config.custom_pipelines = {PIPELINE_TASK: {"impl": pipeline, "pt": ["AutoModelForSeq2SeqLM"]}}
         super().save_pretrained(save_directory, *args, **kwargs)
-        for name, source in travelling_code().items():
-            shutil.copyfile(source, Path(save_directory) / name)
+        _write_code(save_directory)
+
+    def _upload_modified_files(self, working_dir: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """With `push_to_hub=True`, transformers uploads from inside `save_pretrained`, before the code is there."""
+        _write_code(working_dir)
+        return super()._upload_modified_files(working_dir, *args, **kwargs)
 
 
 def travelling_code() -> dict[str, Path]:
     """The files of code in a saved parser, and where each comes from."""
-    sources = {Path(path).name: Path(path) for path in [__file__, *get_relative_import_files(__file__)]}
-    return sources | {"form_tokens.py": Path(inspect.getfile(Notation))}
+    return code_of(Path(__file__))
+
+
+def _write_code(folder: str | os.PathLike[str]) -> None:
+    for name, source in travelling_code().items():
+        shutil.copyfile(source, Path(folder) / name)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from .actions import Action, Symbol, render
+from .actions import Action, render
 from .amr_linear import linearise, restore
 from .copying import STYLES, Words
-from .form_tokens import NOTATIONS
+from .task import Symbol, Task
 from .transcription import Transcriber
 
 # Ids: these two, the styles, the task's symbols, and then a pointer for each word. END also starts a sequence.
@@ -16,33 +16,27 @@ END, UNKNOWN = 0, 1
 FIRST_SYMBOL = 2 + len(STYLES)
 
 
-def table_size(task: Mapping[str, Any]) -> int:
-    return FIRST_SYMBOL + len(task["symbols"])
+def table_size(task: Task) -> int:
+    return FIRST_SYMBOL + len(task.symbols)
 
 
 class Vocabulary:
-    def __init__(self, task: Mapping[str, Any]) -> None:
-        self.family: str = task["notation"]
-        self.notation = NOTATIONS[self.family]
-        self.style: str = task["style"]
-        self.never_copied = frozenset(task["never_copied"])
-        self.symbols = [Symbol.from_code(code) for code in task["symbols"]]
+    def __init__(self, task: Task) -> None:
+        self.task, self.notation = task, task.notation
         self.size = table_size(task)
-        self._table: list[Symbol | str] = [*STYLES, *self.symbols]
+        self._table: list[Symbol | str] = [*STYLES, *task.symbols]
         self._ids = {action: index for index, action in enumerate(self._table, UNKNOWN + 1)}
-        self._beginnings = {symbol.text[:end] for symbol in self.symbols for end in range(len(symbol.text) + 1)}
+
+    @cached_property
+    def _beginnings(self) -> set[str]:
+        return {symbol.text[:end] for symbol in self.task.symbols for end in range(len(symbol.text) + 1)}
 
     def tokens(self, form: str) -> list[str]:
-        return self.notation.split(linearise(form) if self.family == "amr" else form)
+        return self.notation.split(linearise(form, self.notation) if self.notation.is_graph else form)
 
     def transcribe(self, form: str, words: Words) -> list[Action]:
         """The form's actions, token by token."""
-        tokens = self.tokens(form)
-        actions = Transcriber(words, self.family, self.style).actions(tokens, self.never_copied)
-        has_copies = any(isinstance(action, int) for action in actions)
-        if has_copies and render(actions, words, self.notation, self.style) != self.notation.join(tokens):
-            return Transcriber(words, self.family, self.style).actions(tokens, tokens)
-        return actions
+        return Transcriber(words, self.notation, self.task.style).actions(self.tokens(form), self.task.never_copied)
 
     def shorten(self, actions: Sequence[Action]) -> list[Action]:
         """Fuse symbols into the longest that the task knows, and leave the last brackets to END."""
@@ -70,8 +64,8 @@ class Vocabulary:
         return self.shorten(self.transcribe(form, words))
 
     def to_form(self, actions: Iterable[Action], words: Words) -> str:
-        form = render(actions, words, self.notation, self.style)
-        return restore(form) if self.family == "amr" else form
+        form = render(actions, words, self.notation, self.task.style)
+        return restore(form, self.notation) if self.notation.is_graph else form
 
     def to_ids(self, actions: Iterable[Action]) -> list[int]:
         """A symbol that training never showed is UNKNOWN, which the decoder cannot emit."""

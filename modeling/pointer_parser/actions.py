@@ -7,65 +7,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import zip_longest
 
 from .copying import Words, restyle
 from .form_tokens import CLOSER, Notation
-
-_CODE = re.compile(r"""(['"]?)([)\]}]*)([(\[{]*)>(['"]?)\|(.*)""", re.DOTALL)
-
-
-class Symbol(NamedTuple):
-    """A stretch of a form's text, with spaces where its tokens end, and what it does to brackets and strings."""
-
-    text: str
-    # The quote mark of the string that is open before it, and after it.
-    inside: str = ""
-    leaves: str = ""
-    # The brackets of earlier symbols that it closes, and those that it leaves open.
-    closes: str = ""
-    opens: str = ""
-
-    def fuse(self, other: Symbol) -> Symbol:
-        matched = min(len(self.opens), len(other.closes))
-        text = self.text + (
-            other.text[1:] if self.text[-1:] == other.text[:1] == " " and not self.leaves else other.text
-        )
-        opens = self.opens[: len(self.opens) - matched] + other.opens
-        return Symbol(text, self.inside, other.leaves, self.closes + other.closes[matched:], opens)
-
-    @property
-    def only_closes(self) -> bool:
-        return not self.leaves and not self.opens and "".join(self.text.split()) == self.inside + self.closes != ""
-
-    @property
-    def code(self) -> str:
-        """How `config.json` stores it."""
-        return f"{self.inside}{self.closes}{self.opens}>{self.leaves}|{self.text}"
-
-    @classmethod
-    def from_code(cls, code: str) -> Symbol:
-        match = _CODE.fullmatch(code)
-        if match is None:
-            raise ValueError(f"{code!r} is not the code of a symbol.")
-        inside, closes, opens, leaves, text = match.groups()
-        return cls(text, inside, leaves, closes, opens)
-
+from .task import Symbol
 
 Action = Symbol | int | str
+
+# Stands for a copy outside strings, until the whole token around it is known. No word of an utterance holds it.
+_HOLE = "\0"
+_TOKEN_WITH_HOLE = re.compile(f"(?<![^ ])[^ ]*{_HOLE}[^ ]*")
 
 
 def render(actions: Iterable[Action], words: Words, notation: Notation, default_style: str) -> str:
     """The form. Whatever is still open at the end is closed, so that no action is spent on trailing brackets."""
-    parts, quote, opened = [], "", ""
-    for part in _with_copies(actions, words, default_style):
-        if isinstance(part, str):
-            parts.append(notation.escape(part, quote) if quote else part)
+    parts = list(_with_copies(actions, words, default_style))
+    text, bare_copies = "", []
+    quote, opened = "", ""
+    for part, following in zip_longest(parts, parts[1:], fillvalue=""):
+        if isinstance(part, Symbol):
+            text += part.text
+            quote = part.leaves
+            opened = opened[: len(opened) - len(part.closes)] + part.opens
+        elif quote:
+            text += notation.escape(part, quote, following.text if isinstance(following, Symbol) else following)
         else:
-            parts.append(part.text)
-            quote, opened = part.leaves, opened[: len(opened) - len(part.closes)] + part.opens
-    space = " " if notation.spaced else ""
-    return notation.tidy("".join([*parts, quote, *(space + CLOSER[bracket] for bracket in reversed(opened))]))
+            text += _HOLE
+            bare_copies.append(part)
+    text += quote + "".join(notation.space + CLOSER[bracket] for bracket in reversed(opened))
+    remaining = iter(bare_copies)
+    return notation.tidy(_TOKEN_WITH_HOLE.sub(lambda token: _one_value(token[0], remaining, notation), text))
 
 
 def _with_copies(actions: Iterable[Action], words: Words, default_style: str) -> Iterator[Symbol | str]:
@@ -79,3 +51,22 @@ def _with_copies(actions: Iterable[Action], words: Words, default_style: str) ->
             run = []
         if isinstance(action, Symbol):
             yield action
+
+
+def _one_value(token: str, remaining: Iterator[str], notation: Notation) -> str:
+    """The token with its copies filled in. Words that would read as more than a value are quoted or joined."""
+    marks = token.split(_HOLE)
+    copies = [next(remaining, "") for _ in marks[1:]]
+
+    def filled(texts: Iterable[str]) -> str:
+        return "".join(mark + text for mark, text in zip_longest(marks, texts, fillvalue=""))
+
+    as_said = filled(copies)
+    if notation.is_bare_value(as_said):
+        return as_said
+    joined = filled(re.sub(r"\W+", "_", copy) for copy in copies)
+    quote = notation.value_quote
+    # Marks such as `:_ci` or `dbr:` would lose their meaning inside a string.
+    if not quote or (any(marks) and notation.is_bare_value(joined)):
+        return joined
+    return quote + notation.escape(as_said, quote) + quote

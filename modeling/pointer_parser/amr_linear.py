@@ -9,21 +9,22 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from .form_tokens import NOTATIONS
+from .form_tokens import Notation
 
-_NOTATION = NOTATIONS["amr"]
 _UNKNOWN = "amr-unknown"
 _CONSTANT = re.compile(r'".*|[-+]|[-+]?\.?\d.*|imperative|expressive|interrogative', re.DOTALL)
 # Deeper nodes are left out. penman reads by recursion.
 _MAX_DEPTH = 60
 
 
-def linearise(graph: str) -> str:
+def linearise(graph: str, notation: Notation) -> str:
     """
-    >>> linearise('(w / want-01 :ARG0 (b / boy :wiki -) :ARG1 (g / go-02 :ARG0 b))')
+    >>> import mr_forms
+    >>> amr = mr_forms.get_formalism("amr").notation
+    >>> linearise('(w / want-01 :ARG0 (b / boy :wiki -) :ARG1 (g / go-02 :ARG0 b))', amr)
     '(want-01 :ARG0 (boy) :ARG1 (go-02 :ARG0 boy))'
     """
-    tokens = [token for token in _NOTATION.split(graph) if token[0] != "~"]
+    tokens = [token for token in notation.split(graph) if token[0] != "~"]
     concepts = {
         name: concept for name, slash, concept in zip(tokens, tokens[1:], tokens[2:], strict=False) if slash == "/"
     }
@@ -32,7 +33,7 @@ def linearise(graph: str) -> str:
         is_link = (token == ":wiki" and after != "(") or (before == ":wiki" and token != "(")
         if not is_link and "/" not in (token, after):
             kept.append(token if before == "/" else concepts.get(token, token))
-    return _NOTATION.join(kept)
+    return notation.join(kept)
 
 
 @dataclass(eq=False)
@@ -44,11 +45,11 @@ class _Node:
     name: str = ""
 
 
-def _read(text: str) -> list[_Node]:
+def _read(text: str, notation: Notation) -> list[_Node]:
     """The nodes, root first. Tokens that have no place in a graph are passed over."""
     nodes = [_Node(0)]
     stack, role = [nodes[0]], ""
-    for position, token in enumerate(_NOTATION.split(text)):
+    for position, token in enumerate(notation.split(text)):
         node = stack[-1]
         if token == "(" and position:
             stack.append(_Node(position))
@@ -60,7 +61,7 @@ def _read(text: str) -> list[_Node]:
             stack, role = stack[:-1] or stack, ""
         elif token[0] == ":":
             role = token if len(token) > 1 else ""
-        elif token[0] in "(/~" or (token[0] == '"' and not (_NOTATION.is_string(token) and token.isprintable())):
+        elif token[0] in "(/~" or (token[0] == '"' and not (notation.is_string(token) and token.isprintable())):
             continue
         elif role:
             node.edges.append((role, (token, position)))
@@ -70,13 +71,14 @@ def _read(text: str) -> list[_Node]:
     return nodes
 
 
-def restore(text: str) -> str:
+def restore(text: str, notation: Notation) -> str:
     """A graph in PENMAN notation, from any text.
 
-    >>> restore('(want-01 :ARG0 (boy) :ARG1 (go-02 :ARG0 boy')
+    >>> import mr_forms
+    >>> restore('(want-01 :ARG0 (boy) :ARG1 (go-02 :ARG0 boy', mr_forms.get_formalism("amr").notation)
     '(w / want-01 :ARG0 (b / boy) :ARG1 (g / go-02 :ARG0 b))'
     """
-    nodes = _read(text)
+    nodes = _read(text, notation)
     for node in list(nodes):
         node.concept = node.concept or _UNKNOWN
         for index, (role, target) in enumerate(node.edges):

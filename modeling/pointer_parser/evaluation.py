@@ -9,19 +9,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from mr_corpora.catalog import CORPORA
-from mr_corpora.files import Reading, read_file
 from mr_corpora.geo_database import database_of
 from mr_corpora.rows import Row, blaming
 from mr_corpora.source import CorpusSource, Source, parse_source
-from mr_corpora.splits import SPLITS, TEST, TRAIN, hold_out, split_name
-from mr_forms import Formalism, MrkitError
+from mr_corpora.splits import SPLITS, TEST, TRAIN, split_name
+from mr_forms import Formalism, MrkitError, get_formalism
 from mr_forms.errors import unknown
 from mr_forms.progress import progress
 from mr_forms.scoring import Scores, score
-from mr_forms.utterances import utterance_key
-from pointer_parser.loading import load_pipeline, load_record, task_formalism
-from pointer_parser.training.folder import RunFolder
-from pointer_parser.training.tasks import valid_rows
+from pointer_parser.fingerprints import fingerprint
+from pointer_parser.held_out import ParserRows, corpus_splits, replacing
+from pointer_parser.loading import find_folder, load_parser
+from pointer_parser.parsing import Parse
+from pointer_parser.stored_formalism import StandIn, formalism_of
+from pointer_parser.valid_rows import valid_rows
 
 logger = logging.getLogger("mrkit")
 
@@ -32,59 +33,83 @@ class Evaluation:
     rows: list[Row]
     predictions: list[str]
     scores: Scores
+    parses: Sequence[Parse] = ()
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """Each scored row, with its prediction and what every measure made of it."""
+        """Each scored row, with every field of its parse and what every measure made of it."""
         for verdict in self.scores.verdicts:
-            row, prediction = self.rows[verdict["row"]], self.predictions[verdict["row"]]
+            index = verdict["row"]
+            row = self.rows[index]
+            about = {"task": self.task, "utterance": row.utterance, "target": row.target}
+            parse = self.parses[index] if self.parses else {}
             judged = {key: found for key, found in verdict.items() if key != "row"}
-            yield {
-                "task": self.task,
-                "utterance": row.utterance,
-                "target": row.target,
-                "prediction": prediction,
-            } | judged
+            yield about | {"prediction": self.predictions[index]} | parse | judged
 
 
 @dataclass(frozen=True)
-class _Exam:
+class Exam:
+    """The rows on which one task is measured."""
+
     task: str
     formalism: Formalism
     rows: list[Row]
     source: Source | None = None
 
 
-class _Examiner:
-    """Finds the rows on which each task is measured."""
-
-    def __init__(self, model: str | os.PathLike[str], split: str, options: dict[str, Any]) -> None:
+class Examiner:
+    def __init__(self, model: str | os.PathLike[str], split: str, device: str | None, options: dict[str, Any]) -> None:
         if split_name(split) not in SPLITS:
             raise unknown("split", split, ["test", "dev", "train"])
         self.split, self.options = split_name(split), options
-        self.pipeline, self.folder = load_pipeline(model), RunFolder(model)
-        self.config = self.pipeline.text_processor.config
-        self.corpora = {name: about["corpus"] for name, about in load_record(model)["tasks"].items()}
+        self.folder = find_folder(model)
+        self.parser = load_parser(self.folder, device)
+        self.tasks = {task.name: task for task in self.parser.tasks}
+        self.known = ParserRows(self.folder, self.parser.task_names)
 
-    def exam(self, text: str | Source) -> _Exam:
+    def exams(self, given: Sequence[str | Source]) -> list[Exam]:
+        exams = [self._exam(text) for text in given or self.parser.task_names]
+        for index, exam in enumerate(exams):
+            own = self.tasks[exam.task]
+            if exam.task in (earlier.task for earlier in exams[:index]):
+                raise MrkitError(f"The task '{exam.task}' is named twice. Measure one source of it at a time.")
+            if exam.formalism.notation.name != own.notation.name:
+                name = exam.source.name if exam.source else "What is measured"
+                raise MrkitError(f"{name} is in {exam.formalism.name}, but '{exam.task}' writes {own.formalism}.")
+            if isinstance(exam.formalism, StandIn):
+                logger.warning(
+                    "%s: this parser does not hold the formalism %s, so only brackets and text are compared. "
+                    "Give it with --mr FILE.lark, or mr= in Python.",
+                    *(exam.task, own.formalism),
+                )
+        return exams
+
+    def _exam(self, text: str | Source) -> Exam:
         if isinstance(text, Source):
             return self._from_source(text)
-        if text not in self.config.task_names:
+        if text not in self.tasks:
             return self._from_source(parse_source(text, **self.options))
-        if saved := self._saved_rows(text):
-            return _Exam(text, task_formalism(self.config, text), saved)
-        corpus = self.corpora.get(text, text)
-        if corpus is None or corpus.partition("/")[0] not in CORPORA:
-            raise MrkitError(f"This parser has no saved {self.split} rows of '{text}'. Give some: --task {text}=FILE.")
-        return self._from_source(parse_source(f"{text}={corpus}", **self.options))
+        saved = [] if self.split == TRAIN else self.known.saved(text, self.split)
+        corpora = self.known.corpora(text)
+        if not saved and len(corpora) == 1:
+            return self._from_source(parse_source(f"{text}={corpora[0].full_name}", **self.options))
+        if rows := replacing(self.known.public(text, self.split), saved):
+            return Exam(text, self._formalism(text), rows, corpora[0] if corpora else None)
+        if text not in self.known.record["tasks"] and text.partition("/")[0] in CORPORA:
+            return self._from_source(parse_source(f"{text}={text}", **self.options))
+        raise MrkitError(f"This parser has no saved {self.split} rows of '{text}'. Give some: --task {text}=FILE.")
 
-    def _saved_rows(self, task: str) -> list[Row]:
-        path = self.folder.held_out_path(self.config.task_index(task), self.split)
-        return read_file(str(path), Reading(column="target")) if path.is_file() else []
+    def _formalism(self, task: str) -> Formalism:
+        mr, dialect = self.options.get("mr"), self.options.get("dialect")
+        own = formalism_of(self.tasks[task])
+        if mr:
+            return get_formalism(mr, dialect)
+        return get_formalism(own.name, dialect) if dialect and own.is_executable else own
 
     def _task_of(self, source: Source) -> str:
-        names = self.config.task_names
+        names = list(self.tasks)
         if source.name not in names and isinstance(source, CorpusSource):
-            names = [name for name in names if self.corpora.get(name) == source.full_name] or names
+            trained_on = {name: [corpus.full_name for corpus in self.known.corpora(name)] for name in names}
+            names = [name for name in names if source.full_name in trained_on[name]] or names
         if source.name not in names and len(names) > 1:
             raise MrkitError(
                 f"This parser has no task '{source.name}'. Say which to measure on it, as NAME={source.name}, "
@@ -92,26 +117,48 @@ class _Examiner:
             )
         return source.name if source.name in names else names[0]
 
-    def _from_source(self, source: Source) -> _Exam:
+    def _from_source(self, source: Source) -> Exam:
         task = self._task_of(source)
-        source = source.with_default_mr(task_formalism(self.config, task))
-        if source.formalism.notation.name != (own := self.config.tasks[self.config.task_index(task)])["notation"]:
-            raise MrkitError(f"{source.name} is in {source.formalism.name}, but '{task}' writes {own['formalism']}.")
+        source = source.with_default_mr(self._formalism(task))
+        if isinstance(source, CorpusSource):
+            self.known.prefer(source)
         if self.split in source.splits:
             rows = source.rows(self.split, with_utterances=True)
         elif isinstance(source, CorpusSource):
-            rows = hold_out({split: source.rows(split) for split in source.splits}, source.name)[self.split]
+            rows = corpus_splits(source)[self.split]
         else:
-            rows = self._without_training_rows(source.rows(TRAIN, with_utterances=True), task)
-        return _Exam(task, source.formalism, rows, source)
+            rows = self.known.without_training_rows(source.rows(TRAIN, with_utterances=True), task, self.split)
+        return Exam(task, source.formalism, rows, source)
 
-    def _without_training_rows(self, rows: list[Row], task: str) -> list[Row]:
-        """A file that has the rows held out from training, and more, is the file that was trained on."""
-        held = {utterance_key(row.utterance) for row in self._saved_rows(task)}
-        if not held or not held < {utterance_key(row.utterance) for row in rows}:
-            return rows
-        logger.info("%s was trained on, so only its held-out rows are scored. --split train scores all.", rows[0].path)
-        return [row for row in rows if utterance_key(row.utterance) in held]
+    def count_seen(self, task: str, rows: Sequence[Row]) -> int | None:
+        """How many rows have an utterance that the parser was trained on, if that is known."""
+        known = self.known.fingerprints([task])
+        return None if task in known.unknown else sum(fingerprint(row) in known.trained for row in rows)
+
+    def measure(
+        self, exams: Sequence[Exam], num_beams: int, skip_invalid: bool, database: Any, **scoring: Any
+    ) -> dict[str, Evaluation]:
+        if database and not any(exam.formalism.is_executable for exam in exams):
+            raise MrkitError("Only SQL can be run on a database, but no task to measure is in SQL.")
+        return {exam.task: self._measure(exam, num_beams, skip_invalid, database, **scoring) for exam in exams}
+
+    def _measure(self, exam: Exam, num_beams: int, skip_invalid: bool, database: Any, **scoring: Any) -> Evaluation:
+        rows = valid_rows(exam.rows, None, skip_invalid)
+        parses = []
+        with progress(f"Parsing {exam.task}", len(rows)) as advance:
+            for parse in self.parser((row.utterance for row in rows), task=exam.task, num_beams=num_beams):
+                parses.append(parse)
+                advance(1)
+        predictions, references = [parse["form"] for parse in parses], [row.target for row in rows]
+        if exam.formalism.is_executable:
+            scoring["database"] = database or database_of(exam.source)
+            scoring["db_ids"] = [row.columns.get("db_id") for row in rows]
+        with blaming(rows):
+            scores = score(predictions, references, exam.formalism, skip_invalid=skip_invalid, **scoring)
+        scored = [rows[verdict["row"]] for verdict in scores.verdicts]
+        scores.summary["skipped"] += len(exam.rows) - len(rows)
+        scores.summary["seen_in_training"] = self.count_seen(exam.task, scored)
+        return Evaluation(exam.task, rows, predictions, scores, parses)
 
 
 def evaluate(
@@ -123,29 +170,11 @@ def evaluate(
     database: str | os.PathLike[str] | None = None,
     timeout: float = 5.0,
     skip_invalid: bool = False,
+    by_label: bool = False,
+    device: str | None = None,
     **options: Any,
 ) -> dict[str, Evaluation]:
-    """Score a parser on `tasks`: names of its own, all by default, or SOURCEs, which `options` apply to."""
-    examiner = _Examiner(model, split, options)
-    exams = [examiner.exam(text) for text in tasks or examiner.config.task_names]
-    if database and not any(exam.formalism.is_executable for exam in exams):
-        raise MrkitError("Only SQL can be run on a database, but no task to measure is in SQL.")
-    results: dict[str, Evaluation] = {}
-    for exam in exams:
-        if exam.task in results:
-            raise MrkitError(f"The task '{exam.task}' is named twice. Measure one source of it at a time.")
-        rows = valid_rows(exam.rows, None, skip_invalid)
-        predictions = []
-        with progress(f"Parsing {exam.task}", len(rows)) as advance:
-            for parse in examiner.pipeline((row.utterance for row in rows), task=exam.task, num_beams=num_beams):
-                predictions.append(parse["form"])
-                advance(1)
-        engine = (database or database_of(exam.source)) if exam.formalism.is_executable else None
-        with blaming(rows):
-            references = [row.target for row in rows]
-            scores = score(
-                predictions, references, exam.formalism, database=engine, timeout=timeout, skip_invalid=skip_invalid
-            )
-        scores.summary["skipped"] += len(exam.rows) - len(rows)
-        results[exam.task] = Evaluation(exam.task, rows, predictions, scores)
-    return results
+    """Score a checkpoint or an export on `tasks`: its own, all by default, or SOURCEs, which `options` apply to."""
+    examiner = Examiner(model, split, device, options)
+    settings = {"timeout": timeout, "by_label": by_label}
+    return examiner.measure(examiner.exams(tasks), num_beams, skip_invalid, database, **settings)

@@ -1,5 +1,5 @@
-"""In a saved parser, a copy of `mr_forms.tokens` takes the place of this file."""
+"""In a saved parser, a copy of `mr_forms.notation` takes the place of this file."""
 
-from mr_forms.tokens import CLOSER, NOTATIONS, OPENER, Notation
+from mr_forms.notation import CLOSER, OPENER, Notation
 
-__all__ = ["CLOSER", "NOTATIONS", "OPENER", "Notation"]
+__all__ = ["CLOSER", "OPENER", "Notation"]

@@ -1,80 +1,114 @@
-"""Opening a saved parser with the installed code, so that none of its own is run."""
+"""Opening a saved parser with the installed code, so that none of its own is run. Only a checkpoint imports torch."""
 
 from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from safetensors import SafetensorError
-from transformers import AutoTokenizer, PreTrainedConfig
-from transformers.utils import cached_file
-
-from mr_forms import Formalism, FormError, MrkitError, Tree, formalism_names, get_formalism
+from mr_forms import MrkitError
 from mr_forms.errors import shorten
-from mr_forms.tokens import NOTATIONS
-from pointer_parser.configuration_pointer import InputError, PointerParserConfig
-from pointer_parser.modeling_pointer import PointerParser
-from pointer_parser.pipeline_pointer import PIPELINE_TASK, SemanticParsingPipeline
+from pointer_parser.parsing import Parser
+from pointer_parser.task import CHECKPOINT_TYPE, EXPORT_TYPE
 
-RECORD = "training.json"
+if TYPE_CHECKING:
+    from pointer_parser.modeling_pointer import PointerParser
+    from pointer_parser.pipeline_pointer import SemanticParsingPipeline
+
+# What is fetched of a Hub repository.
+_PARTS = ["*.json", "*.safetensors", "*.onnx", "*.txt", "*.png", "README.md"]
+
+
+def find_folder(name: str | os.PathLike[str]) -> Path:
+    """A parser's folder, given as such or as a Hub id."""
+    given = os.fspath(name)
+    folder = Path(given).expanduser()
+    if not folder.is_dir():
+        is_hub_id = given.count("/") == 1 and given[0] not in "./~" and not folder.parent.is_dir()
+        if not is_hub_id:
+            raise MrkitError(f"There is no parser in {shorten(given, 200)}: no such folder.")
+        from huggingface_hub import snapshot_download
+
+        with _blaming(given):
+            folder = Path(snapshot_download(given, allow_patterns=_PARTS))
+    if not (folder / "config.json").is_file():
+        is_unfinished = (folder / "unfinished").is_dir()
+        advice = "Finish its run with `mrkit train --resume`" if is_unfinished else "It has no config.json"
+        raise MrkitError(f"There is no parser in {given}. {advice}.")
+    return folder
+
+
+def model_type(folder: Path) -> str | None:
+    """What the folder's config.json says that it holds."""
+    try:
+        return str(json.loads((folder / "config.json").read_bytes())["model_type"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def is_export(folder: Path) -> bool:
+    return model_type(folder) == EXPORT_TYPE
+
+
+@contextmanager
+def _blaming(name: str | Path, *others: type[Exception]) -> Iterator[None]:
+    kinds: tuple[type[Exception], ...] = (OSError, ValueError, KeyError, *others)
+    try:
+        yield
+    except kinds as error:
+        reason = shorten(str(error).strip().partition("\n")[0], 300).rstrip(".")
+        raise MrkitError(f"Cannot load a parser from {name}: {reason}.") from None
+
+
+def load_parser(name: str | os.PathLike[str], device: str | None = None) -> Parser:
+    """A checkpoint or an export."""
+    folder = find_folder(name)
+    if not is_export(folder):
+        return load_pipeline(folder, device).parser
+    if device not in (None, "cpu"):
+        raise MrkitError(f"An exported parser runs on the CPU. For '{shorten(device)}', give the checkpoint.")
+    from pointer_parser.onnx_engine import load_export
+
+    with _blaming(folder):
+        return load_export(folder)
 
 
 def load_parts(name: str | os.PathLike[str]) -> tuple[PointerParser, Any]:
-    """The model and the tokenizer in a folder or a Hub repository."""
-    place = os.fspath(name)
-    folder = Path(place).expanduser()
-    if not folder.is_dir() and (place.count("/") != 1 or place[0] in "./~" or folder.parent.is_dir()):
-        raise MrkitError(f"There is no parser in {shorten(place, 200)}: no such folder.")
-    if folder.is_dir() and not (folder / "config.json").is_file():
-        advice = (
-            "Finish its run with `mrkit train --resume`"
-            if (folder / "unfinished").is_dir()
-            else "It has no config.json"
-        )
-        raise MrkitError(f"There is no parser in {place}. {advice}.")
-    place = str(folder) if folder.is_dir() else place
-    try:
-        if PreTrainedConfig.get_config_dict(place)[0].get("model_type") != PointerParserConfig.model_type:
-            raise InputError("it is another kind of model")
-        loaded: Any = PointerParser.from_pretrained(place, output_loading_info=True)
+    """A checkpoint's model and tokenizer."""
+    folder = find_folder(name)
+    if is_export(folder):
+        raise MrkitError(f"{os.fspath(name)} is an export. Give the checkpoint that it was made from.")
+    from safetensors import SafetensorError
+    from transformers import AutoTokenizer
+
+    from pointer_parser.modeling_pointer import PointerParser
+
+    with _blaming(folder, SafetensorError):
+        if model_type(folder) != CHECKPOINT_TYPE:
+            raise ValueError("it is another kind of model, or its config.json is damaged")
+        loaded: Any = PointerParser.from_pretrained(folder, output_loading_info=True)
         model, report = loaded
         if report["missing_keys"]:
-            raise InputError("some of its weights are missing")
-        return model, AutoTokenizer.from_pretrained(place)
-    except (OSError, ValueError, SafetensorError) as error:
-        reason = shorten(str(error).strip().splitlines()[0], 300).rstrip(".")
-        raise MrkitError(f"Cannot load a parser from {place}: {reason}.") from None
+            raise ValueError("some of its weights are missing")
+        if not (folder / "tokenizer.json").is_file():
+            raise ValueError("its tokenizer.json is missing")
+        return model, AutoTokenizer.from_pretrained(folder)
 
 
-def load_pipeline(name: str | os.PathLike[str]) -> SemanticParsingPipeline:
-    return SemanticParsingPipeline(*load_parts(name), task=PIPELINE_TASK)
+def load_pipeline(name: str | os.PathLike[str], device: str | None = None) -> SemanticParsingPipeline:
+    """Without a `device`, it takes a GPU if there is one."""
+    import torch
 
+    from pointer_parser.pipeline_pointer import PIPELINE_TASK, SemanticParsingPipeline
 
-def load_record(name: str | os.PathLike[str]) -> dict[str, Any]:
-    """The record of the run that made a parser. One that was saved in another way has no tasks in it."""
-    path = cached_file(os.fspath(Path(name).expanduser()), RECORD, _raise_exceptions_for_missing_entries=False)
-    record: dict[str, Any] = json.loads(Path(path).read_bytes()) if path else {"tasks": {}}
-    return record
-
-
-class _Unknown(Formalism):
-    """A user's own formalism, of which a parser keeps only the way to split it into tokens."""
-
-    def __init__(self, name: str, notation: str) -> None:
-        self.name, self.family = name, notation
-        self.notation = notation  # type: ignore[assignment]
-
-    def read(self, text: str) -> Tree:
-        if not NOTATIONS[self.family].is_balanced(text):
-            raise FormError("a bracket or a string is never closed")
-        return Tree(NOTATIONS[self.family].tidy(text))
-
-
-def task_formalism(config: PointerParserConfig, task: str | None) -> Formalism:
-    """A built-in formalism, or else a stand-in: a name in a downloaded file must not lead to a path."""
-    entry = config.tasks[config.task_index(task)]
-    name = entry["formalism"]
-    is_built_in = name.partition(":")[0] in formalism_names() and not name.lower().endswith(".lark")
-    return get_formalism(name) if is_built_in else get_formalism(_Unknown(name, entry["notation"]))
+    if device is not None:
+        try:
+            torch.zeros(1, device=device).item()
+        except Exception:  # each backend fails in its own way
+            raise MrkitError(
+                f"There is no device '{shorten(device)}' here. Name one such as cpu, cuda, cuda:1 or mps."
+            ) from None
+    return SemanticParsingPipeline(*load_parts(name), task=PIPELINE_TASK, device=device)

@@ -1,16 +1,39 @@
-"""Constrained beam search over a batch. A beam of one is greedy search."""
+"""Constrained beam search over a batch, for any engine. A beam of one is greedy search."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
-from .constraints import Constraints, State
-from .decoder import Decoder, KeysValues, Memory
-from .vocabulary import END
+from .constraints import Constraints, Flags
+from .task import Task
+from .tree_state import State, TreeTracker
+from .vocabulary import END, table_size
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+
+
+class StepDecoder(Protocol):
+    """An engine's decoder, for one batch of utterances that it has encoded."""
+
+    def start(self, rows: Sequence[int]) -> None:
+        """Begin afresh, with one beam for each of these rows of the batch."""
+
+    def step(self, fed: Integers, copied: Flags) -> Floats:
+        """Log-probabilities of the next action: (rows, beams, actions).
+
+        `fed` is (rows, beams, 6): the last action, the word after the last one copied, and the place in the tree.
+        `copied` is (rows, beams, words), and flags every word that was copied so far.
+        """
+
+    def reorder(self, rows: Sequence[int], origins: Sequence[int]) -> None:
+        """Keep these rows of the last step. Each new beam goes on from one of its beams, counted across all rows."""
 
 
 class Hypothesis(NamedTuple):
@@ -28,82 +51,131 @@ class _Beam(NamedTuple):
     # The beam of the step before from which this one grew.
     origin: int = 0
 
+    @property
+    def fed(self) -> tuple[int, ...]:
+        return self.actions[-1] if self.actions else END, self.next_word, *self.state.place
 
+
+# Pads the rows that have fewer beams than others.
 _DEAD = _Beam(score=-math.inf)
 
 
-class BeamSearch:
-    def __init__(self, decoder: Decoder, constraints: Constraints, max_actions: int, width: int, wanted: int) -> None:
-        self.decoder, self.constraints = decoder, constraints
-        self.max_actions, self.width, self.wanted = max_actions, width, wanted
+class _Candidate(NamedTuple):
+    score: float
+    origin: int
+    action: int
 
-    def run(self, memory: Memory, plain_words: Tensor) -> list[list[Hypothesis]]:
-        """Each row's hypotheses, best first. `plain_words` flags the words that may be copied outside strings."""
-        device, symbol_count = plain_words.device, len(memory.symbols)
-        results: list[list[Hypothesis]] = [[] for _ in plain_words]
-        live = {row: [_Beam()] for row in range(len(results))}
-        copied = torch.zeros_like(plain_words)[:, None]
-        words = torch.arange(plain_words.shape[1], device=device) + symbol_count
-        cache: list[KeysValues] = []
-        for step in range(self.max_actions + 1):
-            inputs = [
-                [(b.actions[-1] if b.actions else END, b.next_word, *b.state.place) for b in beams]
-                for beams in live.values()
-            ]
-            fed = torch.tensor(inputs, device=device)
-            previous, next_words, tree_places = fed[..., 0], fed[..., 1], fed[..., 2:]
-            copied = copied | (previous[..., None] == words)
-            logits, cache = self.decoder(memory, previous, tree_places, next_words, copied, cache)
-            scores = self._scores(logits, list(live.values()), plain_words)
-            best, places = scores.flatten(1).topk(min(2 * self.width, scores[0].numel()))
-            grown, kept = {}, []
-            for slot, (row, *ranked) in enumerate(zip(live, best.tolist(), places.tolist(), strict=True)):
-                candidates = [(score, *divmod(place, scores.shape[-1])) for score, place in zip(*ranked, strict=True)]
-                beams = self._grow(live[row], candidates, results[row], symbol_count)
-                if beams and step < self.max_actions:
-                    grown[row] = beams + [_DEAD] * (self.width - len(beams))
-                    kept.append(slot)
-                elif not results[row]:
-                    results[row] = [
-                        Hypothesis(beam.actions, beam.score, False) for beam in live[row] if beam is not _DEAD
-                    ]
-            if not grown:
-                break
-            stride = previous.shape[1]
-            origins = [
-                slot * stride + beam.origin for slot, beams in zip(kept, grown.values(), strict=True) for beam in beams
-            ]
-            sources = torch.tensor(origins, device=device)
-            cache = [(keys.index_select(0, sources), values.index_select(0, sources)) for keys, values in cache]
-            copied = copied.flatten(0, 1)[sources].unflatten(0, (len(kept), self.width))
+
+@dataclass
+class _Row:
+    """The search for one utterance."""
+
+    index: int
+    width: int
+    wanted: int
+    # Greedy search that gives up unless its form is sure to be the likeliest of all.
+    must_be_sure: bool = False
+    # The score of the best action that such a search has passed over.
+    rival: float = -math.inf
+    beams: list[_Beam] = field(default_factory=lambda: [_Beam()])
+    found: list[Hypothesis] = field(default_factory=list)
+
+    @property
+    def to_beat(self) -> float:
+        """A score only falls, so a beam that is not above this is of no use."""
+        return self.found[self.wanted - 1].log_probability if len(self.found) >= self.wanted else self.rival
+
+
+class Search:
+    def __init__(self, task: Task) -> None:
+        self._constraints, self._tracker = Constraints(task), TreeTracker(task)
+        self._first_pointer, self._max_actions = table_size(task), task.max_actions
+
+    def run(
+        self, decoder: StepDecoder, plain_words: Flags, width: int, wanted: int = 1, max_actions: int | None = None
+    ) -> list[list[Hypothesis]]:
+        """Each row's hypotheses, best first. `plain_words` flags the words that may be copied outside strings.
+
+        A greedy form that is likelier than every turn it did not take, as any with a probability over one half is,
+        is what the beam would find. Only the other rows get the beam.
+        """
+        limit = max_actions or self._max_actions
+        rows = [_Row(index, width=1, wanted=1, must_be_sure=True) for index in range(len(plain_words))]
+        if width > 1 and wanted == 1:
+            self._search(decoder, rows, plain_words, limit)
+        rows = [row if row.found else _Row(row.index, width, wanted) for row in rows]
+        if unsure := [row for row in rows if not row.found]:
+            self._search(decoder, unsure, plain_words, limit)
+        return [row.found[:wanted] for row in rows]
+
+    def _search(self, decoder: StepDecoder, live: list[_Row], plain_words: Flags, limit: int) -> None:
+        indices = [row.index for row in live]
+        decoder.start(indices)
+        plain_words = plain_words[indices, None]  # (rows, 1, words)
+        copied = np.zeros_like(plain_words)
+        pointers = self._first_pointer + np.arange(plain_words.shape[-1])
+        for step in range(limit + 1):
+            width = copied.shape[1]
+            fed = np.array([[beam.fed for beam in row.beams] for row in live], np.int64)
+            copied = copied | (fed[..., :1] == pointers)
+            scores = self._scores(decoder.step(fed, copied), live, plain_words)
+            for row, candidates in zip(live, _best(scores, 2 * live[0].width), strict=True):
+                self._grow(row, candidates, is_last=step == limit)
+
+            kept = [slot for slot, row in enumerate(live) if row.beams]
+            if not kept:
+                return
             if len(kept) < len(live):
-                rows = torch.tensor(kept, device=device)
-                memory, plain_words = memory.select(rows), plain_words[rows]
-            live = grown
-        return [found[: self.wanted] for found in results]
+                live, plain_words = [live[slot] for slot in kept], plain_words[kept]
+            new_width = max(len(row.beams) for row in live)
+            origins = []
+            for slot, row in zip(kept, live, strict=True):
+                row.beams += [_DEAD] * (new_width - len(row.beams))
+                origins += [slot * width + beam.origin for beam in row.beams]
+            is_unchanged = new_width == width and origins == list(range(len(fed) * width))
+            if not is_unchanged:
+                decoder.reorder(kept, origins)
+                copied = copied.reshape(-1, len(pointers))[origins].reshape(len(live), new_width, -1)
 
-    def _scores(self, logits: Tensor, live: list[list[_Beam]], plain_words: Tensor) -> Tensor:
-        masks = [self.constraints.allowed(beam.state) for beams in live for beam in beams]
-        flags = torch.stack(masks).to(logits.device).unflatten(0, logits.shape[:2])
-        allowed = torch.cat([flags[..., :-2], flags[..., -2:-1] & plain_words[:, None] | flags[..., -1:]], -1)
-        so_far = torch.tensor([[beam.score for beam in beams] for beams in live], device=logits.device)
-        return logits.log_softmax(-1).masked_fill(~allowed, -math.inf) + so_far[..., None]
+    def _scores(self, log_probabilities: Floats, live: list[_Row], plain_words: Flags) -> Floats:
+        """The log-probability of each beam with each action added: minus infinity for one that is not allowed."""
+        flags = np.array([[self._constraints.allowed(beam.state) for beam in row.beams] for row in live])
+        symbols, copies_plain, copies_any = flags[..., :-2], flags[..., -2:-1], flags[..., -1:]
+        allowed = np.concatenate([symbols, (copies_plain & plain_words) | copies_any], -1)
+        so_far = np.array([[[beam.score] for beam in row.beams] for row in live], np.float32)
+        return np.where(allowed, log_probabilities + so_far, -np.inf)
 
-    def _grow(
-        self, beams: list[_Beam], candidates: list[tuple[float, int, int]], found: list[Hypothesis], symbol_count: int
-    ) -> list[_Beam]:
-        """The next beams: none once no beam can beat what is found, since a score only falls."""
+    def _grow(self, row: _Row, candidates: list[_Candidate], is_last: bool) -> None:
+        if row.must_be_sure:
+            row.rival = max(row.rival, candidates[1].score)
         grown: list[_Beam] = []
         for score, origin, action in candidates:
-            to_beat = found[self.wanted - 1].log_probability if len(found) >= self.wanted else -math.inf
-            if not score > to_beat or len(grown) == self.width:
+            if not score > row.to_beat or len(grown) == row.width:
                 break
-            beam = beams[origin]
+            beam = row.beams[origin]
             if action == END:
-                found.append(Hypothesis(beam.actions, score))
-                found.sort(key=lambda hypothesis: -hypothesis.log_probability)
-            else:
-                next_word = action - symbol_count + 1 if action >= symbol_count else beam.next_word
-                state = self.constraints.advance(beam.state, action)
-                grown.append(_Beam((*beam.actions, action), score, state, next_word, origin))
-        return grown
+                row.found.append(Hypothesis(beam.actions, score))
+                row.found.sort(key=lambda hypothesis: -hypothesis.log_probability)
+                continue
+            is_pointer = action >= self._first_pointer
+            next_word = action - self._first_pointer + 1 if is_pointer else beam.next_word
+            state = self._tracker.advance(beam.state, action)
+            grown.append(_Beam((*beam.actions, action), score, state, next_word, origin))
+        if is_last:
+            grown = []
+        if not grown and not row.found and not row.must_be_sure:
+            row.found = [Hypothesis(beam.actions, beam.score, False) for beam in row.beams if beam is not _DEAD]
+        row.beams = grown
+
+
+def _best(scores: Floats, count: int) -> list[list[_Candidate]]:
+    """Each row's best `count` continuations, best first."""
+    rows, _, actions = scores.shape
+    flat = scores.reshape(rows, -1)
+    count = min(count, flat.shape[1])
+    chosen = flat.argpartition(-count)[:, -count:]
+    values = flat[np.arange(rows)[:, None], chosen]
+    return [
+        sorted((_Candidate(value, *divmod(index, actions)) for value, index in zip(*row, strict=True)), reverse=True)
+        for row in zip(values.tolist(), chosen.tolist(), strict=True)
+    ]

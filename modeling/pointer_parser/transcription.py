@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator, Sequence
 
-from .actions import Action, Symbol
-from .copying import STYLES, Copy, Words
-from .form_tokens import CLOSER, NOTATIONS, Notation
+from .actions import Action
+from .copying import STYLES, Copy, Words, restyle
+from .form_tokens import CLOSER, Notation
+from .task import Symbol
 
-# Where a predicate's name stands: before its bracket, or after it.
-_HEAD_FIRST = frozenset({"funql", "term", "prolog", "nlmaps", "generic", "amr"})
-_BRACKET_FIRST = frozenset({"lambda", "sexpr", "top"})
 # What a notation writes around a value: `en.person.alice`, `boston:_ci`, `want-01`, `<http://a.org/Oslo>`.
 _MARKED = [
     re.compile(r"(<.*/)([^/]+)(>)"),
@@ -24,74 +22,76 @@ _PARTS = re.compile(r"([\W_]+)")
 _Part = str | Copy
 
 
-def is_safe_outside_strings(words: Words, index: int, notation: Notation) -> bool:
+def plain_words(words: Words, notation: Notation) -> list[bool]:
+    """Which words may be copied outside strings."""
+    return [_is_plain(words, index, notation) for index in range(len(words))]
+
+
+def _is_plain(words: Words, index: int, notation: Notation) -> bool:
     """Whether a copy of the word leaves brackets, strings and comments alone."""
     word, start = words.words[index], words.spans[index][0]
     if word[0].isalnum():
         return True
     opens_comment = notation.split(words.text[start : start + 2].split()[0] + " x")[-1:] == []
-    return not (word in notation.brackets or word in notation.quotes or word == "`" or opens_comment)
+    return not (word in notation.bracket_tokens or word in notation.quotes or word == "`" or opens_comment)
 
 
-def copyable(tokens: Sequence[str], family: str) -> Iterator[int]:
+def copyable(tokens: Sequence[str], notation: Notation) -> Iterator[int]:
     """The indices of the tokens that may be values. Names of predicates, columns and keys never are."""
-    notation = NOTATIONS[family]
     for index, token in enumerate(tokens):
-        if token in notation.brackets or token == " " or _head_bracket(tokens, index, family):
-            continue
-        if family == "sql" and not (token[0] in "'\"" or token.lstrip("-.")[:1].isdigit()):
-            continue
-        if (family == "json" and tokens[index + 1 : index + 2] == [":"]) or (family == "amr" and token[0] == ":"):
-            continue
-        if family in ("top", "text") or token not in (",", ";", ".", ":"):
+        is_structure = token in notation.bracket_tokens or token == " "
+        is_key = tokens[index + 1 : index + 2] == [notation.key_mark]
+        if not (is_structure or is_key or notation.is_name(token) or _is_head(tokens, index, notation)):
             yield index
 
 
-def _head_bracket(tokens: Sequence[str], index: int, family: str) -> int:
-    """If the token names a predicate, on which side its bracket is: -1 or 1."""
-    notation, token = NOTATIONS[family], tokens[index]
-    if token in notation.brackets or token[0] in notation.quotes or token in (",", ";", " "):
-        return 0
-    if family in _BRACKET_FIRST and index and tokens[index - 1] in notation.brackets and tokens[index - 1] in CLOSER:
-        return -1
-    return int(family in _HEAD_FIRST and tokens[index + 1 : index + 2] == ["("])
+def _is_head(tokens: Sequence[str], index: int, notation: Notation) -> bool:
+    """Whether the token names the bracket beside it."""
+    token = tokens[index]
+    if token in notation.bracket_tokens or token[0] in notation.quotes or token in (",", ";", " "):
+        return False
+    if notation.head == "after":
+        return index > 0 and tokens[index - 1] in notation.bracket_tokens and tokens[index - 1] in CLOSER
+    return notation.head == "before" and tokens[index + 1 : index + 2] == ["("]
 
 
 class Transcriber:
     """Transcribes one form, with its utterance at hand."""
 
-    def __init__(self, words: Words, family: str, default_style: str) -> None:
+    def __init__(self, words: Words, notation: Notation, default_style: str) -> None:
         self.words = words
-        self.family = family
-        self.notation = NOTATIONS[family]
-        self.space = " " if self.notation.spaced else ""
+        self.notation = notation
+        self.space = notation.space
         self.default_style = default_style
         self.styles = (default_style, *(style for style in STYLES if style != default_style))
         self.copied: list[int] = []
 
     def actions(self, tokens: Sequence[str], never_copied: Container[str]) -> list[Action]:
-        values = {index for index in copyable(tokens, self.family) if tokens[index] not in never_copied}
+        values = {index for index in copyable(tokens, self.notation) if tokens[index] not in never_copied}
         items: list[Symbol | Copy] = []
         for index, token in enumerate(tokens):
             if index in values and (parts := self.parts(token)):
                 self.copied += [word for part in parts if isinstance(part, Copy) for word in part.words]
-                items += self._copy_items(token, parts)
-            elif index and (
-                _head_bracket(tokens, index, self.family) < 0 or _head_bracket(tokens, index - 1, self.family) > 0
-            ):
+                for item in self._copy_items(token, parts):
+                    self._append(items, item)
+            elif index and self._joins_head_and_bracket(tokens, index):
                 assert isinstance(items[-1], Symbol)
                 items[-1] = items[-1].fuse(self._symbol(token))
             else:
                 items.append(self._symbol(token))
-        return self._flatten(items)
+        return [action for item in items for action in self._spell_out(item)]
+
+    def _joins_head_and_bracket(self, tokens: Sequence[str], index: int) -> bool:
+        """Whether this token and the one before are a predicate's name and its bracket, which make one symbol."""
+        return _is_head(tokens, index if self.notation.head == "after" else index - 1, self.notation)
 
     def parts(self, token: str) -> list[_Part] | None:
         """The token, or the text of a string, as copies and the marks around them."""
         if self.notation.is_string(token):
             value = self.notation.unquote(token)
-            is_plain = self.notation.escape(value, token[0]) == token[1:-1]
-            return self._cover(value, in_string=True) if is_plain else None
-        if token[0] in self.notation.quotes:
+            has_usual_escapes = self.notation.escape(value, token[0]) == token[1:-1]
+            return self._cover(value, in_string=True) if has_usual_escapes else None
+        if token[0] in self.notation.quotes or not self.notation.is_bare_value(token):
             return None
         if copy := self._find(token, in_string=False):
             return [copy]
@@ -121,8 +121,8 @@ class Transcriber:
             if copy := self._find(value[len(before) : len(value) - len(after)], in_string):
                 return [before, copy, after]
         parts: list[_Part] = []
-        for place, piece in enumerate(pieces):
-            part = piece if place % 2 or not piece else self._find(piece, in_string)
+        for index, piece in enumerate(pieces):
+            part = piece if index % 2 or not piece else self._find(piece, in_string)
             if part is None:
                 return None
             parts.append(part)
@@ -135,7 +135,7 @@ class Transcriber:
         for copy in self.words.copies(value, self.styles):
             if found and copy.style != found[0].style:
                 break
-            if in_string or all(is_safe_outside_strings(self.words, word, self.notation) for word in copy.words):
+            if in_string or all(_is_plain(self.words, word, self.notation) for word in copy.words):
                 if copy.words[0] == following:
                     return copy
                 found.append(copy)
@@ -143,44 +143,47 @@ class Transcriber:
 
     def _symbol(self, token: str) -> Symbol:
         text = self.space + token + self.space
-        if token not in self.notation.brackets:
+        if token not in self.notation.bracket_tokens:
             return Symbol(text)
         return Symbol(text, opens=token) if token in CLOSER else Symbol(text, closes=token)
 
-    def _copy_items(self, token: str, parts: list[_Part]) -> list[Symbol | Copy]:
+    def _copy_items(self, token: str, parts: list[_Part]) -> Iterator[Symbol | Copy]:
+        """The token's copies, and a symbol for all that is written before, between and after them."""
         quote = token[0] if self.notation.is_string(token) else ""
-        items: list[Symbol | Copy] = []
-        text, inside = self.space + quote, ""
+        # The text since the last copy, and the string that is open where it starts.
+        text, inside, is_first = quote, "", True
         for part in parts:
             if isinstance(part, str):
                 text += self.notation.escape(part, quote) if quote else part
                 continue
-            if text != self.space or items:
-                items.append(Symbol(text, inside, quote))
-            items.append(part)
-            text, inside = "", quote
-        return [*items, Symbol(text + quote + self.space, inside)] if text or quote else items
+            if is_first and text:
+                yield Symbol(self.space + text, leaves=quote)
+            elif not is_first:
+                yield Symbol(text, inside, quote)
+            yield part
+            text, inside, is_first = "", quote, False
+        if text or quote:
+            yield Symbol(text + quote + self.space, inside)
 
-    def _flatten(self, items: list[Symbol | Copy]) -> list[Action]:
+    def _append(self, items: list[Symbol | Copy], item: Symbol | Copy) -> None:
         """Copies in a row make one run of pointers, wherever that spells the space that is wanted between them."""
-        actions: list[Action] = []
-        for index, item in enumerate(items):
-            before, after = items[index - 1] if index else None, items[index + 1] if items[index + 1 :] else None
-            if isinstance(item, Symbol):
-                if not (item.text == " " and self._runs_on(before, after, " ")):
-                    actions.append(item)
-                continue
-            actions += item.words
-            spaced_off = isinstance(after, Symbol) and after.text == " " and len(items) > index + 2
-            if self._runs_on(item, after, self.space) or (spaced_off and self._runs_on(item, items[index + 2], " ")):
-                continue
-            if item.style != self.default_style:
-                actions.append(item.style)
-            if isinstance(after, Copy):
-                actions.append(Symbol(self.space))
-        return actions
+        if isinstance(item, Copy) and items and isinstance(items[-1], Copy):
+            items.append(Symbol(self.space))
+        match items[-2:], item:
+            case [Copy() as before, Symbol() as between], Copy() if self._runs_on(before, between, item):
+                items[-2:] = [Copy((*before.words, *item.words), item.style)]
+            case _:
+                items.append(item)
 
-    def _runs_on(self, before: Symbol | Copy | None, after: Symbol | Copy | None, wanted: str) -> bool:
-        if not (isinstance(before, Copy) and isinstance(after, Copy)) or before.style != after.style:
+    def _runs_on(self, before: Copy, between: Symbol, after: Copy) -> bool:
+        if before.style != after.style or before.style not in ("lower", "same", "upper"):
             return False
-        return before.style in ("lower", "same", "upper") and self.words.gap(before.words[-1], after.words[0]) == wanted
+        if self.words.gap(before.words[-1], after.words[0]) != between.text:
+            return False
+        run = restyle(self.words.spell([*before.words, *after.words]), before.style)
+        return bool(between.inside) or self.notation.is_bare_value(run)
+
+    def _spell_out(self, item: Symbol | Copy) -> list[Action]:
+        if isinstance(item, Symbol):
+            return [item]
+        return [*item.words] if item.style == self.default_style else [*item.words, item.style]

@@ -23,7 +23,7 @@ class NLMaps(CallFormalism):
         # It escapes nothing: a string ends at the quote that ends its argument.
         after_string=r"\s*(?:,\s*(?:'|\w+\s*[(),])|\)\s*(?:[,)]|$))",
         head="before",
-        bare=r"[^\s(),'=]+",
+        bare=r"[^\s(),'=\[\]]+",
         value_quote="'",
     )
     filters = frozenset({"nwr", "area"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from mr_forms.errors import FormError
 from mr_forms.formalism import Formalism, is_constant
@@ -79,7 +80,7 @@ def _fold_adapter(node: Tree) -> Tree:
 
 class Overnight(Formalism):
     name = "overnight"
-    notation = NOTATION
+    notation = replace(NOTATION, bare=r'[^\s()"]+')
     conjunctions = frozenset()
 
     def read(self, text: str) -> Tree:

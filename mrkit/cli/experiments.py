@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from mr_corpora.source import Source, parse_sources
 from mr_forms import MrkitError
 from mrkit.cli import options
 from mrkit.cli.output import print_json, print_table
@@ -17,6 +17,7 @@ from mrkit.extras import needing
 from mrkit.tables import Report
 
 if TYPE_CHECKING:
+    from mr_corpora.source import Source
     from mrkit.experiments.lab import Lab
 
 _TRAINING = "Experiments that train"
@@ -60,6 +61,10 @@ def reproduce(
     `iss` and `idioms` take a minute or two. The others train parsers, and resume if they are stopped.
     For `cfq`, sources in SPARQL are the splits to measure, and others stand in for the five corpora.
     """
+    from mr_corpora.source import parse_sources
+
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise MrkitError("Experiments run in one process. Start them without torchrun or accelerate launch.")
     given = parse_sources([*(sources or ()), *(task or ())], mr)
     if experiment in (Experiment.ISS, Experiment.IDIOMS):
         report = _without_training(experiment, given, idioms, output)
@@ -82,6 +87,7 @@ def reproduce(
 
 
 def _without_training(experiment: Experiment, given: list[Source], idioms: int, output: Path) -> Report:
+    from mr_corpora.source import parse_sources
     from mrkit.experiments.idioms import reproduce_idioms
     from mrkit.experiments.iss_study import reproduce_iss
 
@@ -97,6 +103,7 @@ def _without_training(experiment: Experiment, given: list[Source], idioms: int, 
 def _with_training(
     experiment: Experiment, lab: Lab, given: list[Source], models: Sequence[str], samplers: Sequence[str]
 ) -> Report:
+    from mr_corpora.source import parse_sources
     from mrkit.experiments import parser_studies as studies
     from mrkit.experiments.learnability import reproduce_learnability
 
@@ -104,9 +111,10 @@ def _with_training(
     if experiment == Experiment.LEARNABILITY:
         return reproduce_learnability(lab, given or parse_sources(["geoquery", "jobs"]))
     if experiment == Experiment.CFQ:
-        splits = [source for source in given if source.formalism.name == "sparql"]
+        cfq = parse_sources(["cfq"])
+        splits = [source for source in given if source.formalism is cfq[0].formalism]
         others = [source for source in given if source not in splits]
-        return studies.reproduce_cfq(lab, splits or parse_sources(["cfq"]), others or five, models)
+        return studies.reproduce_cfq(lab, splits or cfq, others or five, models)
     if experiment == Experiment.SAMPLING:
         return studies.reproduce_sampling(lab, given or five, models, samplers)
     study = studies.reproduce_pairs if experiment == Experiment.PAIRS else studies.reproduce_architectures

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 SOURCE_HELP = "`corpus[/config]`, or `[NAME=]FILE[,mr=…][,column=…][,dev=FILE][,test=FILE]`. `-` is standard input."
 _FILES = "Reading files"
@@ -16,6 +16,8 @@ _FILES = "Reading files"
 Mr = Annotated[str | None, Option(help="The formalism, such as sql or funql, or a .lark grammar.", metavar="NAME")]
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed rows, and count them.")]
 Split = Annotated[str, Option(help="train, dev or test.")]
+Model = Annotated[str, Argument(help="A parser's folder or Hub id: a checkpoint or an export.")]
+Device = Annotated[str | None, Option(help="Where a checkpoint runs, such as cpu or cuda:1. By default a GPU, if any.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 RecipeName = Annotated[str, Option("--recipe", help="laptop, checkpoint, a paper-… recipe, or a .toml file.")]

@@ -6,9 +6,8 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from mr_forms.errors import MrkitError, printable
+from mr_forms.errors import printable
 
 logger = logging.getLogger("mrkit")
 
@@ -20,13 +19,6 @@ class StderrHandler(logging.Handler):
         sys.stdout.flush()
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print(prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
-
-
-def refuse_unwritable(*paths: Path | None) -> None:
-    """Before long work, not after it."""
-    for path in filter(None, paths):
-        if path.is_dir() or not path.parent.is_dir():
-            raise MrkitError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing'}.")
 
 
 def print_json(content: object) -> None:

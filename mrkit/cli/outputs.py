@@ -58,4 +58,4 @@ def files_read(*sources: Source) -> Iterator[Path]:
             # A user's own copy is searched for at any depth.
             yield from [files.folder] if source.config.own_copy and files.folder else files.pinned_paths()
         if source.mr and isinstance(source.formalism, Grammar):
-            yield from source.formalism.files()
+            yield from source.formalism.paths

@@ -14,33 +14,34 @@ from typer import Argument, Option
 from mr_forms import MrkitError
 from mr_forms.errors import printable
 from mrkit.cli import options
-from mrkit.cli.output import logger, print_json, refuse_unwritable
-from mrkit.cli.scoring import Database, Timeout, database_named, print_scores, warn_of_gaps
-from mrkit.extras import needing
+from mrkit.cli.output import logger, print_json
+from mrkit.cli.outputs import files_read, refuse_overwriting
+from mrkit.cli.scoring import ByLabel, Database, Timeout, database_named, print_scores, warn_of_gaps
+from mrkit.extras import engine_of, needing
 
-Model = Annotated[str, Argument(help="A parser's folder or Hub id.")]
 Beams = Annotated[int, Option(min=1, help="The width of the beam. 1 is greedy search.")]
 
 
 def parse(
-    model: Model,
+    model: options.Model,
     utterances: Annotated[list[str] | None, Argument(help="Without any, one a line from standard input.")] = None,
     task: Annotated[str | None, Option(help="Which of the parser's tasks, if it has several.")] = None,
     beams: Beams = 4,
     n_best: Annotated[int | None, Option(min=1, help="Give this many forms, with their scores.")] = None,
+    device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Turn utterances into forms."""
-    with needing("parser"):
-        from pointer_parser.loading import load_pipeline
+    with needing(engine_of(model)):
+        from pointer_parser.loading import load_parser
 
-        pipeline = load_pipeline(model)
+        parser = load_parser(model, device)
         settings = {"task": task, "num_beams": beams, "n_best": n_best}
         if not utterances and sys.stdin.isatty():
             logger.info("Type one utterance a line, and Ctrl-D to end.")
-            parses = (pipeline(line, **settings) for line in sys.stdin if line.strip())
+            parses = (parser(line, **settings) for line in sys.stdin if line.strip())
         else:
-            parses = pipeline(utterances or _piped_lines(), **settings)
+            parses = parser(utterances or _piped_lines(), **settings)
         (_print_parses_as_json if as_json else _print_parses)(parses)
 
 
@@ -83,7 +84,7 @@ def _print_parses_as_json(parses: Iterable[Mapping[str, Any]]) -> None:
 
 @options.with_reading_options
 def eval(
-    model: Model,
+    model: options.Model,
     task: Annotated[
         list[str] | None, Option(help=f"One of the parser's tasks (by default all), or {options.SOURCE_HELP}")
     ] = None,
@@ -91,8 +92,10 @@ def eval(
     beams: Beams = 4,
     database: Database = None,
     timeout: Timeout = 5.0,
+    by_label: ByLabel = False,
+    device: options.Device = None,
     predictions: Annotated[
-        Path | None, Option(help="Write every row and its verdicts to this JSON Lines file.")
+        Path | None, Option(help="Write every row, its parse and its verdicts to this JSON Lines file.")
     ] = None,
     mistakes: Annotated[Path | None, Option(help="Likewise, for the rows that are no exact match.")] = None,
     update_card: Annotated[bool, Option("--update-card", help="Put the results in the parser's model card.")] = False,
@@ -101,30 +104,29 @@ def eval(
     as_json: options.AsJson = False,
 ) -> None:
     """Score a parser on held-out rows."""
-    refuse_unwritable(predictions, mistakes)
-    with needing("parser"):
-        from pointer_parser.evaluation import evaluate
-        from pointer_parser.training.card import record_results
-        from pointer_parser.training.folder import RunFolder
+    with needing(engine_of(model)):
+        from pointer_parser.card import check_card, record_results
+        from pointer_parser.evaluation import Examiner
+        from pointer_parser.records import own_files
 
-        if update_card and (task or split != "test"):
-            raise MrkitError("A card shows the test rows of the parser's own tasks. Leave out --task and --split.")
-        results = evaluate(
-            model,
-            task or (),
-            split=split,
-            num_beams=beams,
-            database=database_named(database),
-            timeout=timeout,
-            skip_invalid=skip_invalid,
-            **reading,
-        )
+        if update_card:
+            if task or split != "test":
+                raise MrkitError("A card shows the test rows of the parser's own tasks. Leave out --task and --split.")
+            check_card(Path(model).expanduser())
+        examiner = Examiner(model, split, device, dict(reading))
+        exams = examiner.exams(task or ())
+        inputs = [*own_files(examiner.folder), *files_read(*(exam.source for exam in exams if exam.source))]
+        inputs += [Path(name).expanduser() for name in (database, reading["mr"]) if name]
+        refuse_overwriting({"--predictions": predictions, "--mistakes": mistakes}, inputs)
+        scoring = {"timeout": timeout, "by_label": by_label}
+        results = examiner.measure(exams, beams, skip_invalid, database_named(database), **scoring)
     records = [record for result in results.values() for record in result.records()]
     for path, chosen in [(predictions, records), (mistakes, [row for row in records if not row["exact_match"]])]:
         if path:
-            path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in chosen), encoding="utf-8")
+            lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in chosen)
+            path.write_text(lines, encoding="utf-8", errors="backslashreplace")
     summaries = {name: result.scores.summary for name, result in results.items()}
     warn_of_gaps(summaries)
     (print_json if as_json else print_scores)(summaries)
     if update_card:
-        record_results(RunFolder(model), summaries)
+        record_results(examiner.folder, summaries)

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from mr_corpora.rows import Row
 
 _MEASURES = {
-    "exact_match": "Exact match",
     "equivalent_match": "Equivalent",
     "smatch": "Smatch",
     "execution_match": "Execution",
@@ -27,19 +26,16 @@ _MEASURES = {
     "slot_precision": "Slot P",
     "slot_recall": "Slot R",
     "slot_f1": "Slot F1",
+    "well_formed": "Well formed",
 }
+_COUNTS = {"seen_in_training": "Seen in training"}
 
 Database = Annotated[
     str | None,
     Option(
-        help="A SQLite file to run forms on, a folder with one for each db_id (as in Spider and BIRD), "
-        "or `geoquery`, `atis` or `jobs`.",
+        help="A SQLite file to run SQL on, a folder with one for each db_id (as in Spider and BIRD), or `geoquery`.",
         metavar="PATH",
     ),
-]
-Predicates = Annotated[
-    str | None,
-    Option(help="A TOML file that declares the predicates of logical forms over the database.", metavar="FILE"),
 ]
 Timeout = Annotated[float, Option(help="Seconds that one query, or one Smatch alignment, may take.")]
 ByLabel = Annotated[
@@ -48,9 +44,9 @@ ByLabel = Annotated[
 
 
 def database_named(name: str | None) -> Path | str | None:
-    from mr_corpora.databases import corpus_database, names_a_corpus
+    from mr_corpora.geo_database import geo_database
 
-    return corpus_database(name) if name and names_a_corpus(name) else name
+    return geo_database() if name == "geoquery" and not Path(name).is_file() else name
 
 
 def _print_labels(kind: str, table: Mapping[str, Mapping[str, Any]]) -> None:
@@ -69,20 +65,23 @@ def _print_labels(kind: str, table: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
-    shown = [name for name in _MEASURES if any(name in summary for summary in summaries.values())]
+    def present(names: Mapping[str, str]) -> list[str]:
+        return [name for name in names if any(name in summary for summary in summaries.values())]
+
+    measures, counts = present(_MEASURES), present(_COUNTS)
     rows = [
         [
             name,
             summary["rows"],
             number(summary["exact_match"], 1),
             interval(*summary["exact_match_interval"], digits=1),
-            *(number(summary.get(measure), 1) for measure in [*shown[1:], "well_formed"]),
+            *(number(summary.get(measure), 1) for measure in measures),
+            *(number(summary[count], 0) for count in counts),
         ]
         for name, summary in summaries.items()
     ]
-    print_table(
-        ["Task", "Rows", "Exact match", "95% interval", *map(_MEASURES.__getitem__, shown[1:]), "Well formed"], rows
-    )
+    titles = [*map(_MEASURES.__getitem__, measures), *map(_COUNTS.__getitem__, counts)]
+    print_table(["Task", "Rows", "Exact match", "95% interval", *titles], rows)
     prefixes = {name: f"{printable(name)}: " if len(summaries) > 1 else "" for name in summaries}
     for name, summary in summaries.items():
         if tables := summary.get("by_label"):
@@ -135,7 +134,6 @@ def score(
     references: Annotated[str, Argument(help=options.SOURCE_HELP)],
     split: Annotated[str | None, Option(help="Of the references. By default test, if they have one.")] = None,
     database: Database = None,
-    predicates: Predicates = None,
     timeout: Timeout = 5.0,
     by_label: ByLabel = False,
     reading: options.ReadingOptions = options.UNSET,
@@ -143,7 +141,7 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Score any system's predictions. This needs no torch."""
-    from mr_corpora.databases import engine_for
+    from mr_corpora.geo_database import database_of
     from mr_corpora.predictions import read_predictions
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_source
@@ -158,14 +156,12 @@ def score(
     )
     if len(forms) != len(rows) and not skip_invalid:
         _refuse_malformed(rows, source.formalism)
-    engine = engine_for(source.formalism, source, database, predicates)
     with blaming(rows):
         summary = scoring.score(
             forms,
             [row.target for row in rows],
             source.formalism,
-            database=engine.database,
-            predicates=engine.predicates,
+            database=database_named(database) or database_of(source),
             db_ids=[row.columns.get("db_id") for row in rows],
             timeout=timeout,
             skip_invalid=skip_invalid,

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from mr_forms import MrkitError
 from mrkit.cli import options
 from mrkit.cli.output import print_json
-from mrkit.extras import needing
+from mrkit.extras import engine_of, needing
 
 Model = Annotated[str | None, Option(help="A parser's folder or Hub id. In a clone, its checkpoint by default.")]
 
@@ -44,12 +44,14 @@ def demo(
     model: Model = None,
     host: Annotated[str | None, Option(help="The address to listen on. By default 127.0.0.1.")] = None,
     port: Annotated[int | None, Option(min=1, max=65535, help="By default the first free one from 7860.")] = None,
+    device: options.Device = None,
 ) -> None:
     """Open the app that parses questions and compares notations."""
-    with needing("demo"):
+    model = model or _shipped_model()
+    with needing("demo", *([engine_of(model)] if model else [])):
         from mr_demo.layout import launch
 
-        launch(model or _shipped_model(), host, port)
+        launch(model, host, port, device=device)
 
 
 def publish(
@@ -104,7 +106,7 @@ def _assemble(
     elif kind == Kind.DATA:
         assembling.assemble_data(folder, repo_id, parse_sources(corpora), despite_licence)
     elif kind == Kind.SPACE:
-        with needing("demo"):
+        with needing("demo", "parser"):
             assembling.assemble_space(folder, model)
     elif model is None:
         raise MrkitError("Name the parser to publish, with --model DIR.")

@@ -29,6 +29,9 @@ def train(
     ] = None,
     encoder: options.Encoder = None,
     start: Annotated[str | None, Option("--from", help="A trained parser to fine-tune.")] = None,
+    rehearse: Annotated[
+        int | None, Option(min=0, help="How many of a task's rows are saved, for fine-tuning to train on again.")
+    ] = None,
     steps: options.Steps = None,
     epochs: options.Epochs = None,
     minutes: options.Minutes = None,
@@ -63,6 +66,7 @@ def train(
             architecture=architecture,
             sampling=sampling,
             encoder=encoder,
+            rehearsal_rows=rehearse,
             steps=steps,
             epochs=epochs,
             minutes=minutes,
@@ -77,6 +81,10 @@ def train(
         print_json(record)
         return
     kept = next(point["tasks"] for point in record["history"] if point["step"] == record["kept_step"])
-    rows = [(name, record["tasks"][name]["rows"]["train"], number(kept[name]["dev_exact_match"], 1)) for name in kept]
+    rows = [
+        (name, about["rows"]["train"], number(kept[name]["dev_exact_match"], 1))
+        for name, about in record["tasks"].items()
+        if name in kept
+    ]
     print_table(["Task", "Training rows", "Dev exact match"], rows)
     print(f"\nSaved in {output}, after {record['seconds']:.0f} s. Next: mrkit eval {shlex.quote(str(output))}")

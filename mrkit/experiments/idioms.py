@@ -28,28 +28,30 @@ _MEASURES = ("iss", "size", "depth")
 
 class Idiom(NamedTuple):
     parent: str
-    place: int
+    position: int
     child: str
     # With the child's number of children in the label, a merge loses nothing.
     arity: int
 
     @property
     def label(self) -> str:
-        return f"{self.parent}[{self.place}: {self.child}{f'/{self.arity}' * bool(self.arity)}]"
+        return f"{self.parent}[{self.position}: {self.child}{f'/{self.arity}' * bool(self.arity)}]"
 
     def merge(self, node: Tree) -> Tree:
-        child = node.children[self.place] if node.label == self.parent and self.place < len(node.children) else None
+        child = (
+            node.children[self.position] if node.label == self.parent and self.position < len(node.children) else None
+        )
         if child is None or (child.label, len(child.children)) != (self.child, self.arity):
             return node
-        return Tree(self.label, (*node.children[: self.place], *child.children, *node.children[self.place + 1 :]))
+        return Tree(self.label, (*node.children[: self.position], *child.children, *node.children[self.position + 1 :]))
 
 
 def most_frequent(trees: Sequence[Tree], weights: Sequence[int]) -> Idiom | None:
     counts: Counter[tuple[str, int, str, int]] = Counter()
     for tree, weight in zip(trees, weights, strict=True):
         for node in tree.walk():
-            for place, child in enumerate(node.children):
-                counts[node.label, place, child.label, len(child.children)] += weight
+            for position, child in enumerate(node.children):
+                counts[node.label, position, child.label, len(child.children)] += weight
     return Idiom(*max(sorted(counts), key=counts.__getitem__)) if counts else None
 
 

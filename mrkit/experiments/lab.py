@@ -16,6 +16,7 @@ from mr_corpora.source import CorpusSource, Source
 from mr_forms.version import VERSION
 from pointer_parser.evaluation import evaluate
 from pointer_parser.paper import PAPER
+from pointer_parser.records import save_json
 from pointer_parser.training import train
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.recipe import Recipe, load_recipe
@@ -36,7 +37,10 @@ def corpus_of(source: Source) -> str | None:
 def accuracy(run: Run, source: Source) -> float:
     """Exact match, or Smatch for AMR, as in the paper."""
     result = run["results"][source.name]
-    return float(result.get("smatch", result["exact_match"]))
+    if "smatch" in result:
+        # Rows that ran out of time count with what was found by then, so that every run is scored on all rows.
+        return float(result.get("smatch_at_least", result["smatch"]))
+    return float(result["exact_match"])
 
 
 def spread(values: Sequence[float]) -> dict[str, Any]:
@@ -92,7 +96,7 @@ class Lab:
             run = train(sources, folder.path, recipe, resume=True)
             held_out = [source if isinstance(source, CorpusSource) else source.name for source in sources]
             results = {name: found.scores.summary for name, found in evaluate(folder.path, held_out).items()}
-            folder.save_json(path, run | {"results": results})
+            save_json(path, run | {"results": results})
             if not self.keep_parsers:
                 shutil.rmtree(folder.path)
         found: Run = json.loads(path.read_bytes())

@@ -127,10 +127,10 @@ def reproduce_cfq(lab: Lab, splits: Sequence[Source], others: Sequence[Source], 
     """Each of CFQ's `splits` alone, and as one more task beside the `others`."""
     grid, models = _Grid(lab, splits), _chosen("architecture", models, ARCHITECTURES)
     for split in splits:
-        place = corpus_of(split) or ""
+        corpus = corpus_of(split) or ""
         for model, (runs,) in _equally_trained(lab, [*others, split], models, [split]).items():
             published = (
-                PAPER["cfq"][model].get(place.removeprefix("cfq/").rstrip("123")) if place[:4] == "cfq/" else None
+                PAPER["cfq"][model].get(corpus.removeprefix("cfq/").rstrip("123")) if corpus[:4] == "cfq/" else None
             )
             grid.add(model, split, runs, published)
     return grid.report("Architecture")
@@ -148,7 +148,7 @@ def reproduce_pairs(lab: Lab, sources: Sequence[Source], models: Sequence[str]) 
         for pair in combinations(sources, 2):
             runs = lab.runs(model, pair)
             for auxiliary, main in (pair, pair[::-1]):
-                place = corpus_of(auxiliary) or ""
-                row = PAPER["pairs"][model].get(place.partition("/")[0], ()) if place in PAPER["caveats"] else ()
+                corpus = corpus_of(auxiliary) or ""
+                row = PAPER["pairs"][model].get(corpus.partition("/")[0], ()) if corpus in PAPER["caveats"] else ()
                 grid.add(f"{model} + {auxiliary.name}", main, runs, figure(row, corpus_of(main)))
     return grid.report("With auxiliary task")

@@ -102,22 +102,23 @@ def assemble_data(folder: Path, repo_id: str, sources: Sequence[Source], despite
 
 
 def assemble_model(folder: Path, repo_id: str | None, model: str) -> None:
-    """The parser, its card and its record. Held-out rows, logs and other files in its folder stay behind."""
-    from transformers.utils import cached_file
+    """The parser, its card and its record. Saved rows, logs and other files in its folder stay behind."""
+    from pointer_parser.card import CARD, CURVES
+    from pointer_parser.fingerprints import FINGERPRINTS
+    from pointer_parser.loading import find_folder, load_parts
+    from pointer_parser.records import RECORD
 
-    from pointer_parser.loading import RECORD, load_parts
-    from pointer_parser.training.curves import CURVES
-
-    parser, tokenizer = load_parts(model)
+    source = find_folder(model)
+    parser, tokenizer = load_parts(source)
     weights = parser.state_dict()
     halved = {name: tensor.half() if tensor.is_floating_point() else tensor for name, tensor in weights.items()}
     is_half = all(halved[name].to(tensor.dtype).equal(tensor) for name, tensor in weights.items())
     parser.save_pretrained(folder, state_dict=halved if is_half else weights)
     tokenizer.save_pretrained(folder)
     _write("model.md", folder / "README.md", tasks=parser.config.task_names)
-    for name in ("README.md", RECORD, CURVES):
-        if path := cached_file(str(Path(model).expanduser()), name, _raise_exceptions_for_missing_entries=False):
-            shutil.copyfile(path, folder / name)
+    for name in (CARD, RECORD, CURVES, FINGERPRINTS):
+        if (source / name).is_file():
+            shutil.copyfile(source / name, folder / name)
     if repo_id:
         _name_repository(folder / "README.md", repo_id)
 

@@ -63,7 +63,7 @@ def compare_given(first: Given, second: Given, options: dict[str, Any]) -> str:
         given["the second notation"] = second if second.has_rows else first._replace(mr=second.mr, column=second.column)
     names = [shorten((one.column or "").strip() or one.mr or "") for one in given.values()]
     if len(set(names)) < len(names):
-        names = [f"{name} ({place})" for name, place in zip(names, ("first", "second"), strict=True)]
+        names = [f"{name} ({side})" for name, side in zip(names, ("first", "second"), strict=True)]
     aligned = options["aligned"] and len(given) > 1
     return _report(
         [(name, one.mr, one.rows(label, aligned)) for name, (label, one) in zip(names, given.items(), strict=True)],

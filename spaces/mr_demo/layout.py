@@ -107,8 +107,8 @@ def _compare_tab() -> None:
     of_own.click(_show_given, [*entered, *settings, skip], result, concurrency_id="compare", api_name="compare")
 
 
-def build(model: str | os.PathLike[str] | None) -> gr.Blocks:
-    parser = Parser(model) if model else None
+def build(model: str | os.PathLike[str] | None, device: str | None = None) -> gr.Blocks:
+    parser = Parser(model, device) if model else None
     with gr.Blocks(title="mrkit", analytics_enabled=False, delete_cache=(_KEPT_FOR, _KEPT_FOR)) as app:
         _html(render("header"))
         with gr.Tab("Parse"):
@@ -123,10 +123,14 @@ def build(model: str | os.PathLike[str] | None) -> gr.Blocks:
 
 
 def launch(
-    model: str | os.PathLike[str] | None, host: str | None = None, port: int | None = None, wait: bool = True
+    model: str | os.PathLike[str] | None,
+    host: str | None = None,
+    port: int | None = None,
+    wait: bool = True,
+    device: str | None = None,
 ) -> gr.Blocks:
     """Without a `host` it listens on loopback, or where a Space tells it to."""
-    app = build(model)
+    app = build(model, device)
     theme = gr.themes.Default(
         primary_hue="blue",
         neutral_hue="slate",
@@ -135,6 +139,8 @@ def launch(
     ).set(body_text_color_subdued="*neutral_500")
     try:
         app.launch(
+            # Gradio would open a public tunnel by itself in a hosted notebook.
+            share=False,
             server_name=host,
             server_port=port,
             prevent_thread_lock=not wait,
@@ -147,6 +153,6 @@ def launch(
             ssr_mode=False,
         )
     except OSError:
-        place = f"{host or '127.0.0.1'}{f', port {port}' if port else ''}"
-        raise MrkitError(f"Cannot listen on {place}. Choose another --port or --host.") from None
+        address = f"{host or '127.0.0.1'}{f', port {port}' if port else ''}"
+        raise MrkitError(f"Cannot listen on {address}. Choose another --port or --host.") from None
     return app

@@ -11,14 +11,14 @@ from typing import Any
 from markupsafe import Markup
 
 from mr_corpora.catalog import CORPORA
-from mr_corpora.files import Reading, read_file
 from mr_corpora.splits import DEV
 from mr_demo.limits import MAX_UTTERANCE
 from mr_demo.rendering import render
 from mr_forms import FormError, drawing
-from pointer_parser.configuration_pointer import InputError
-from pointer_parser.loading import load_pipeline, load_record, task_formalism
-from pointer_parser.training.folder import RunFolder
+from pointer_parser.loading import find_folder, load_parser
+from pointer_parser.records import load_record, saved_rows
+from pointer_parser.stored_formalism import formalism_of
+from pointer_parser.task import InputError
 
 _EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
 _ALTERNATIVES = 4
@@ -41,11 +41,12 @@ def _stretches(utterance: str, copied: Sequence[Sequence[int]]) -> Iterator[tupl
 
 
 class Parser:
-    def __init__(self, model: str | os.PathLike[str]) -> None:
-        self.pipeline, self.folder = load_pipeline(model), RunFolder(model)
-        self.config = self.pipeline.text_processor.config
-        self.tasks = self.config.task_names
-        about = load_record(model)["tasks"]
+    def __init__(self, model: str | os.PathLike[str], device: str | None = None) -> None:
+        self.folder = find_folder(model)
+        self.parser = load_parser(self.folder, device)
+        self.tasks = self.parser.task_names
+        self.formalisms = {task.name: formalism_of(task) for task in self.parser.tasks}
+        about = load_record(self.folder)["tasks"]
         self.corpora = {task: (about.get(task, {}).get("corpus") or "").partition("/")[0] for task in self.tasks}
 
     def siblings(self, task: str) -> list[str]:
@@ -62,16 +63,15 @@ class Parser:
         found: dict[str, list[str]] = {}
         for index, task in enumerate(self.tasks):
             utterances = _EXAMPLES.get(self.corpora[task], [])
-            if not utterances and (path := self.folder.held_out_path(index, DEV)).is_file():
-                utterances = [row.utterance for row in read_file(str(path), Reading(column="target"))[:_OWN_EXAMPLES]]
+            utterances = utterances or [row.utterance for row in saved_rows(self.folder, index, DEV)[:_OWN_EXAMPLES]]
             for utterance in utterances:
                 found.setdefault(f"{self.corpora[task] or task} {utterance}", [utterance, task])
         return list(found.values())
 
     def _card(self, utterance: str, task: str) -> dict[str, Any]:
-        parse = self.pipeline(utterance, task=task, n_best=_ALTERNATIVES)
+        parse = self.parser(utterance, task=task, n_best=_ALTERNATIVES)
         try:
-            tree = Markup(*drawing.draw(drawing.boxes(task_formalism(self.config, task).parse(parse["form"]))))
+            tree = Markup(*drawing.draw(drawing.boxes(self.formalisms[task].parse(parse["form"]))))
         except FormError:
             tree = Markup()
         return {**parse, "tree": tree, "stretches": list(_stretches(utterance, parse["copied"]))}
@@ -87,7 +87,7 @@ class Parser:
         else:
             cards = []
             try:
-                for sibling in self.siblings(self.tasks[self.config.task_index(task)]):
+                for sibling in self.siblings(self.tasks[self.parser.task_index(task)]):
                     cards.append(self._card(utterance, sibling))
                     yield render("parses", cards)
             except InputError as error:

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -29,7 +30,10 @@ def test_a_form_that_the_parser_cannot_produce_is_a_miss(mrkit, trained, write):
 
 def test_score_agrees_with_eval(mrkit, trained):
     found = mrkit.json("eval", trained, *TASK, "--predictions", "all.jsonl")["example/funql"]
-    assert mrkit.json("score", "all.jsonl", "example/funql") == found
+    scored = mrkit.json("score", "all.jsonl", "example/funql")
+    assert scored == {name: found[name] for name in scored}
+    first = json.loads(Path("all.jsonl").read_text().splitlines()[0])
+    assert first.keys() > mrkit.json("parse", trained, first["utterance"], *TASK)[0].keys()
 
 
 @pytest.mark.parametrize(
@@ -49,3 +53,21 @@ def test_refusals(mrkit, trained, arguments, message):
 def test_a_folder_without_a_parser(mrkit, encoder):
     assert "no such folder" in mrkit.refusal("parse", "nowhere", "hello")
     assert "another kind of model" in mrkit.refusal("parse", encoder, "hello")
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        "--mistakes ./rows.tsv",
+        "--predictions link.tsv",
+        "--predictions run/config.json",
+        "--predictions run/training.json",
+        "--predictions out.jsonl --mistakes out.jsonl",
+    ],
+)
+def test_eval_writes_over_none_of_its_inputs(mrkit, trained, write, outputs):
+    shutil.copytree(trained, "run")
+    Path("link.tsv").symlink_to(write("rows.tsv", "show trails\tanswer(new(all))\n"))
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    assert outputs.split()[0] in mrkit.refusal("eval", "run", "--task", "example/funql=rows.tsv", *outputs.split())
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before

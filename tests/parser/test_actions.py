@@ -12,10 +12,11 @@ from mr_corpora.source import parse_source
 from mr_forms import get_formalism
 from mr_forms.scoring import score
 from pointer_parser.amr_linear import linearise, restore
-from pointer_parser.constraints import Constraints, State
-from pointer_parser.copying import Words
+from pointer_parser.constraints import Constraints
+from pointer_parser.copying import Copy, Words
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.transcription import is_safe_outside_strings
+from pointer_parser.transcription import plain_words
+from pointer_parser.tree_state import State, TreeTracker
 from pointer_parser.vocabulary import END, UNKNOWN, Vocabulary
 from support.forms import EVERY_FORM
 
@@ -57,6 +58,16 @@ def test_an_unseen_value_is_copied(mr, frame, seen, said, written):
     vocabulary = Vocabulary(learned(mr, [("go to Cork now", frame.format(seen))]))
     utterance = f"我要去{said}看看" if said == "北京市" else f"go to {said} now"
     assert through_ids(vocabulary, utterance, frame.format(written)) == frame.format(written)
+    words = Words(utterance)
+    pointers = [action for action in vocabulary.to_actions(frame.format(written), words) if isinstance(action, int)]
+    assert said in words.spell(pointers)
+
+
+def test_a_wrong_copy_is_not_covered_up(monkeypatch):
+    """Else the round trips above would prove nothing."""
+    monkeypatch.setattr(Words, "copies", lambda self, value, styles: iter([Copy(range(1), "lower")]))
+    utterance, form = "go to cork", "answer(cityid('cork'))"
+    assert through_ids(Vocabulary(learned("funql", [(utterance, form)])), utterance, form) == "answer(cityid('go'))"
 
 
 def test_an_unseen_symbol_cannot_be_produced():
@@ -68,9 +79,10 @@ def test_an_unseen_symbol_cannot_be_produced():
 def test_every_allowed_sequence_is_balanced(mr, form):
     task = learned(mr, [(form, form), ("nothing to copy", form)])
     vocabulary, constraints, rng = Vocabulary(task), Constraints(task), random.Random(0)
+    tracker = TreeTracker(task)
     # NLMaps has no way to escape a quote mark, and finds a string's end by what follows it.
     words = Words("""" ) ( ] [ { } \\ -- /* # ` a\\" b , ; 1.5 é""" + " o'hare" * (mr != "nlmaps"))
-    plain = [is_safe_outside_strings(words, index, vocabulary.notation) for index in range(len(words))]
+    plain = plain_words(words, vocabulary.notation)
     for _ in range(300):
         state, ids = State(), []
         for _ in range(rng.randint(1, 30)):
@@ -79,15 +91,17 @@ def test_every_allowed_sequence_is_balanced(mr, form):
             ids.append(rng.choice([action for action, allowed in enumerate(flags) if allowed]))
             if ids[-1] == END:
                 break
-            state = constraints.advance(state, ids[-1])
+            state = tracker.advance(state, ids[-1])
         found = vocabulary.to_form(vocabulary.from_ids(ids), words)
         assert vocabulary.notation.is_balanced(found) or (mr == "nlmaps" and ids[-1] != END), found
 
 
 def test_a_graph_gets_its_variables_and_re_entrancies_back():
     graph = '(w / want-01 :ARG0 p :ARG1 (g / go-02 :ARG0 (p / person :wiki "Q1") :polarity - :quant "1/2"))'
-    assert linearise(graph) == '(want-01 :ARG0 person :ARG1 (go-02 :ARG0 (person) :polarity - :quant "1/2"))'
-    assert restore(linearise(graph)) == graph.replace(' :wiki "Q1"', "")
+    notation = get_formalism("amr").notation
+    line = linearise(graph, notation)
+    assert line == '(want-01 :ARG0 person :ARG1 (go-02 :ARG0 (person) :polarity - :quant "1/2"))'
+    assert restore(line, notation) == graph.replace(' :wiki "Q1"', "")
 
 
 @given(
@@ -95,7 +109,7 @@ def test_a_graph_gets_its_variables_and_re_entrancies_back():
     | st.text()
 )
 def test_any_text_restores_to_a_graph(pieces):
-    graph = restore("".join(pieces))
+    graph = restore("".join(pieces), get_formalism("amr").notation)
     assert penman.decode(graph).top and get_formalism("amr").reads(graph)
 
 

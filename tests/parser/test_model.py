@@ -42,7 +42,7 @@ def test_padding_changes_no_logit(trained):
     assert isinstance(model, PointerParser) and 0 < together.loss < 1
     for row, logits in zip(rows, together.logits, strict=True):
         [alone] = model(**processor.collate([row])).logits
-        torch.testing.assert_close(logits[: alone.shape[0], : alone.shape[1]], alone, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(logits[: len(alone)], alone, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("beams", [1, 4])

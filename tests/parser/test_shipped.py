@@ -1,4 +1,4 @@
-"""The checkpoint in the repository, which is also the stored example of format 1."""
+"""The checkpoint in the repository."""
 
 import json
 

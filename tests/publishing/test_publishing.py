@@ -106,7 +106,7 @@ def test_private_files_never_go_to_a_public_repository(mrkit, hub):
 def test_data_without_a_licence_needs_a_flag(mrkit, hub, write):
     arguments = ["publish", "data", "user/mine", "--corpus", write("mine.tsv", "boats\tboat(all)\n")]
     assert "--despite-licence" in mrkit.refusal(*arguments)
-    assert "--despite-licence" in mrkit.refusal("publish", "data", "user/mine", "--corpus", "overnight")
+    assert "--despite-licence" in mrkit.refusal("publish", "data", "user/mine", "--corpus", "amr")
     assert not hub.repositories
     mrkit(*arguments, "--despite-licence")
     assert "data/mine/train.parquet" in hub.repositories["dataset", "user/mine"].files

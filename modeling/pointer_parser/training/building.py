@@ -12,12 +12,12 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
-from pointer_parser.actions import Symbol
 from pointer_parser.configuration_pointer import PointerParserConfig
 from pointer_parser.decoder import Decoder
 from pointer_parser.modeling_pointer import SPELLING_LENGTH, PointerParser
-from pointer_parser.processing_pointer import WORD_SHAPES
+from pointer_parser.task import Symbol, Task
 from pointer_parser.training.recipe import Recipe
+from pointer_parser.utterance import WORD_SHAPES
 from pointer_parser.vocabulary import FIRST_SYMBOL
 
 Weights = dict[str, torch.Tensor]
@@ -36,8 +36,7 @@ def load_encoder(recipe: Recipe) -> tuple[PointerParserConfig, Any, Weights]:
     except (OSError, ValueError) as error:
         reason = shorten(str(error).strip().splitlines()[0], 300).rstrip(".")
         raise MrkitError(f"Cannot load the encoder '{recipe.encoder}': {reason}.") from None
-    layers = encoder_config.num_hidden_layers
-    encoder_config.num_hidden_layers = min(recipe.encoder_layers or layers, layers)
+    _cut_layers(encoder_config, recipe.encoder_layers)
     encoder_config.dtype, encoder_config.name_or_path = torch.float32, ""
     # Dropout inside attention rules out its fused kernel on a CPU.
     for name in {"attention_probs_dropout_prob", "attention_dropout"} & vars(encoder_config).keys():
@@ -56,14 +55,25 @@ def load_encoder(recipe: Recipe) -> tuple[PointerParserConfig, Any, Weights]:
     return config, tokenizer, weights | {"word_shapes.weight": shapes.repeat(WORD_SHAPES, 1)}
 
 
+def _cut_layers(encoder_config: Any, kept: int) -> None:
+    layers = encoder_config.num_hidden_layers
+    if not 0 < kept < layers:
+        return
+    encoder_config.num_hidden_layers = kept
+    # ModernBERT, for one, lists a setting for each layer.
+    for name in ("layer_types", "attention_window"):
+        if isinstance(settings := getattr(encoder_config, name, None), list):
+            setattr(encoder_config, name, settings[:kept])
+
+
 def build_model(
-    base: PointerParserConfig, tokenizer: Any, weights: Weights, tasks: Sequence[dict[str, Any]], recipe: Recipe
+    base: PointerParserConfig, tokenizer: Any, weights: Weights, tasks: Sequence[Task], recipe: Recipe
 ) -> PointerParser:
     """A parser for `tasks` that starts from `weights`. Tables that have grown keep their old rows."""
     config = copy.deepcopy(base)
-    config.tasks, config.dropout, config.label_smoothing = list(tasks), recipe.dropout, recipe.label_smoothing
-    if config.architecture == "single" and len(tasks) > 1:
-        config.architecture = "1-to-1"
+    config.store_tasks(tasks)
+    config.architecture = recipe.architecture
+    config.dropout, config.label_smoothing = recipe.dropout, recipe.label_smoothing
     torch.manual_seed(recipe.seed)
     model = PointerParser(config)
     for decoder in model.decoders:
@@ -76,8 +86,8 @@ def build_model(
             if old is not None:
                 tensor[: len(old)] = old
         for task, table in zip(tasks, model.symbols, strict=True):
-            for index, code in enumerate(task["symbols"], FIRST_SYMBOL):
-                pieces = _spelling(Symbol.from_code(code), tokenizer)
+            for index, symbol in enumerate(task.symbols, FIRST_SYMBOL):
+                pieces = _spelling(symbol, tokenizer)
                 table.get_buffer("spellings")[index, : len(pieces)] = torch.tensor(pieces)
     return model
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-CURVES = "learning_curves.png"
+from pointer_parser.card import CURVES
 
 
 def draw_curves(record: dict[str, Any], folder: Path) -> None:

@@ -1,28 +1,27 @@
-"""A run's folder: the parser, its record and held-out rows, and while it trains, all that resuming needs."""
+"""A run's folder: whose it is, and while it trains, all that resuming needs."""
 
 from __future__ import annotations
 
-import json
 import os
+import pickle
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import torch
+from filelock import FileLock, Timeout
 
 from mr_forms import MrkitError
-from pointer_parser.loading import RECORD
+from pointer_parser.card import CURVES
+from pointer_parser.fingerprints import FINGERPRINTS
+from pointer_parser.loading import model_type
+from pointer_parser.modeling_pointer import travelling_code
+from pointer_parser.records import HELD_OUT, RECORD, REHEARSAL, load_record, write_atomically
+from pointer_parser.task import CHECKPOINT_TYPE
 
-
-def _write_atomically(path: Path, write: Callable[[IO[bytes]], object]) -> None:
-    """After a crash, the file is whole: either as it was, or new."""
-    partial = path.with_name(path.name + ".partial")
-    with partial.open("wb") as file:
-        write(file)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+_PARSER_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", CURVES)
 
 
 class RunFolder:
@@ -33,48 +32,93 @@ class RunFolder:
         self.start = self.work / "start"
         self.plan_path = self.work / "plan.pt"
         self.state_path = self.work / "state.pt"
+        self._lock_path = self.work / "mrkit.lock"
 
     @property
     def is_finished(self) -> bool:
-        return self.record_path.is_file()
+        return self.record_path.is_file() and model_type(self.path) == CHECKPOINT_TYPE
 
-    def refuse_if_used(self, resume: bool) -> None:
-        if not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir())):
+    @property
+    def _is_unfinished(self) -> bool:
+        """Whether `unfinished` is a run's, and not a folder of the user's with that name."""
+        return self._lock_path.is_file() or model_type(self.start) == CHECKPOINT_TYPE
+
+    @contextmanager
+    def claimed(self, resume: bool) -> Iterator[None]:
+        """Keep other runs out. A run that fails before it has a plan leaves nothing behind."""
+        self._refuse_if_used(resume)
+        if self.is_finished:
+            load_record(self.path)
+            self.tidy()
+            yield
             return
-        if self.work.is_dir() and not self.is_finished:
-            if not resume:
-                raise MrkitError(f"{self.path} holds an unfinished run. Add --resume, or choose another folder.")
-        elif not (resume and self.is_finished):
-            raise MrkitError(f"{self.path} already holds something. Choose a new or empty folder.")
-
-    def create(self) -> None:
+        existed, is_new = self.path.exists(), not self.work.exists()
         try:
             self.work.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self._lock_path, blocking=False).acquire().lock
+        except Timeout:
+            raise MrkitError(
+                f"Another run is training in {self.path}. Wait for it, or choose another folder."
+            ) from None
         except OSError as error:
             raise MrkitError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            is_stillborn = is_new and not self.plan_path.exists() and not self.is_finished
+            if is_stillborn:
+                _remove(*(self.path / name for name in (HELD_OUT, REHEARSAL, FINGERPRINTS)))
+            lock.release()
+            if is_stillborn or self.is_finished:
+                self._remove_work()
+            if is_stillborn and not existed:
+                _remove_if_empty(self.path)
+
+    def _refuse_if_used(self, resume: bool) -> None:
+        if not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir())):
+            return
+        if not (self.is_finished and resume) and (self.is_finished or not self._is_unfinished):
+            raise MrkitError(f"{self.path} already holds something. Choose a new or empty folder.")
+        if not resume:
+            raise MrkitError(f"{self.path} holds an unfinished run. Add --resume, or choose another folder.")
+        if model_type(self.path) != CHECKPOINT_TYPE:
+            for path in (self.path / name for name in [RECORD, *_PARSER_FILES, *travelling_code()]):
+                if path.exists():
+                    raise MrkitError(f"The run would replace {path}, which it did not write. Move that file away.")
 
     def save(self, path: Path, content: dict[str, Any]) -> None:
-        _write_atomically(path, lambda file: torch.save(content, file))
+        try:
+            write_atomically(path, lambda file: torch.save(content, file))
+        except RuntimeError as error:
+            # torch's writer fails as it closes, and that would hide a Ctrl-C or a full disk.
+            raise error.__context__ or error from None
 
-    def load(self, path: Path) -> dict[str, Any]:
-        content: dict[str, Any] = torch.load(path, map_location="cpu")
+    def load(self, path: Path, remedy: str) -> dict[str, Any]:
+        try:
+            content: dict[str, Any] = torch.load(path, map_location="cpu")
+        except (RuntimeError, EOFError, OSError, KeyError, IndexError, ValueError, pickle.UnpicklingError):
+            raise MrkitError(f"{path} is cut off or damaged. {remedy}") from None
         return content
 
-    def held_out_path(self, task_index: int, split: str) -> Path:
-        return self.path / "held_out" / f"task{task_index}-{split}.jsonl"
-
-    def save_held_out(self, task_index: int, split: str, rows: Iterable[tuple[str, str]]) -> None:
-        path = self.held_out_path(task_index, split)
-        path.parent.mkdir(exist_ok=True)
-        lines = [json.dumps({"utterance": utterance, "target": target}) + "\n" for utterance, target in rows]
-        path.write_text("".join(lines), encoding="utf-8")
-
-    def save_json(self, path: Path, content: dict[str, Any]) -> None:
-        _write_atomically(path, lambda file: file.write(json.dumps(content, indent=1).encode() + b"\n"))
-
-    def save_record(self, record: dict[str, Any]) -> None:
-        """The record is written last, and marks the run as finished."""
-        self.save_json(self.record_path, record)
-
     def tidy(self) -> None:
-        shutil.rmtree(self.work, ignore_errors=True)
+        if self._is_unfinished:
+            self._remove_work()
+
+    def _remove_work(self) -> None:
+        """Anything that the user put there stays."""
+        states = [self.plan_path, self.state_path]
+        _remove(*states, *(path.with_name(path.name + ".partial") for path in states), self.start, self._lock_path)
+        _remove_if_empty(self.work)
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import logging
 import math
+import random
 import statistics
 import time
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from mr_forms.progress import progress
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.learner import Learner
 from pointer_parser.training.monitoring import measure
-from pointer_parser.training.planning import Plan
+from pointer_parser.training.plan import Plan
 from pointer_parser.training.sampling import Batches, Standing, draw_task
 
 logger = logging.getLogger("mrkit")
@@ -58,7 +59,7 @@ class Loop:
         ]
         self.position = Position([0] * len(plan.tasks), [0] * len(plan.tasks))
         if folder.state_path.exists():
-            self._restore(folder.load(folder.state_path))
+            self._restore(folder.load(folder.state_path, "Delete it, and --resume trains again from the first step."))
 
     def _state(self) -> dict[str, Any]:
         return {"position": vars(self.position), "learner": self.learner.state()}
@@ -73,9 +74,12 @@ class Loop:
 
     def count_steps(self) -> int:
         """The run's length. A time budget is turned into steps by timing a few, which are then undone."""
-        recipe, sizes = self.recipe, [len(task.features) for task in self.plan.tasks]
+        recipe, tasks = self.recipe, self.plan.tasks
         if not recipe.minutes:
-            return recipe.planned_steps(sizes, self.rows_per_step)
+            sizes = [len(task.features) for task in tasks if not task.is_rehearsed]
+            # Rehearsal comes on top of the steps that the new rows need.
+            share = 1 - recipe.rehearsal_share * any(task.is_rehearsed for task in tasks)
+            return recipe.steps or math.ceil(recipe.planned_steps(sizes, self.rows_per_step) / share)
         before, budget, times = copy.deepcopy(self._state()), 60 * recipe.minutes, list[float]()
         while self._agreed(len(times) < 4 or sum(times) < min(0.04 * budget, 30)):
             started = time.monotonic()
@@ -88,13 +92,23 @@ class Loop:
         left = max(budget - sum(times) - measured * per_row / 2, budget / 4)
         return int(self._agreed(max(round(left / statistics.fmean(times[1:])), 1)))
 
+    def _draw_task(self, steps: int) -> int:
+        position, recipe, tasks = self.position, self.recipe, self.plan.tasks
+        rehearses = random.Random(f"rehearsal {recipe.seed} {position.step}").random() < recipe.rehearsal_share
+        rehearses = rehearses and any(task.is_rehearsed for task in tasks)
+        group = [index for index, task in enumerate(tasks) if task.is_rehearsed == rehearses]
+        per_epoch = sum(self.batches[index].per_pass for index in group)
+        epoch, epochs = position.step // per_epoch + 1, math.ceil(steps / per_epoch)
+        last = position.history[-1]["tasks"] if position.history else {}
+        standings = [
+            Standing(len(task.features), last.get(task.name, {}).get("dev_loss", 1.0), epoch, epochs)
+            for task in map(tasks.__getitem__, group)
+        ]
+        return group[draw_task(recipe.sampling, standings, recipe.seed, position.step)]
+
     def _step(self, steps: int) -> float:
         position, tasks = self.position, self.plan.tasks
-        per_epoch = sum(batches.per_pass for batches in self.batches)
-        epoch = (position.step // per_epoch + 1, math.ceil(steps / per_epoch))
-        last = position.history[-1]["tasks"] if position.history else {}
-        standings = [Standing(len(t.features), last.get(t.name, {}).get("dev_loss", 1.0), *epoch) for t in tasks]
-        drawn = draw_task(self.recipe.sampling, standings, self.recipe.seed, position.step)
+        drawn = self._draw_task(steps)
         rows = [tasks[drawn].features[row] for row in self.batches[drawn][position.batches[drawn]]]
         loss = self.learner.step(rows, position.step, steps)
         if not math.isfinite(loss):

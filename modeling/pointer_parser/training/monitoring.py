@@ -9,7 +9,7 @@ import torch
 
 from pointer_parser.modeling_pointer import PointerParser
 from pointer_parser.processing_pointer import PointerProcessor
-from pointer_parser.training.planning import TaskData
+from pointer_parser.training.plan import TaskData
 from pointer_parser.vocabulary import UNKNOWN
 
 _BATCH = 64

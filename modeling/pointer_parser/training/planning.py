@@ -1,122 +1,141 @@
-"""All that is settled before the first step, and saved so that a resumed run reads no source again."""
+"""From sources to a plan: rows, the leak guard, symbols, and the model to start from."""
 
 from __future__ import annotations
 
 import logging
 import random
-import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from mr_corpora.source import CorpusSource, Source
-from mr_corpora.splits import DEV, TEST, TRAIN
+from mr_corpora.rows import Row
+from mr_corpora.source import Source
+from mr_corpora.splits import DEV, TEST, TRAIN, hold_out
 from mr_forms import MrkitError
-from pointer_parser.loading import load_parts, load_record
-from pointer_parser.processing_pointer import Features, PointerProcessor
+from pointer_parser.actions import Action
+from pointer_parser.fingerprints import Fingerprints, fingerprints_of
+from pointer_parser.loading import find_folder, load_parts
+from pointer_parser.processing_pointer import PointerProcessor
+from pointer_parser.records import save_rows
+from pointer_parser.task import Symbol
 from pointer_parser.training.building import build_model, load_encoder
 from pointer_parser.training.folder import RunFolder
+from pointer_parser.training.inheriting import Inheritance
+from pointer_parser.training.plan import Plan, TaskData
 from pointer_parser.training.recipe import Recipe
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.training.tasks import Task, read_tasks
-from pointer_parser.vocabulary import Vocabulary
+from pointer_parser.training.tasks import TaskRows, guard_against_leaks, read_sources
+from pointer_parser.utterance import Utterance, UtteranceReader
 
 logger = logging.getLogger("mrkit")
 
-_TRAIN_SAMPLE = 100
-_SHAPE = ("architecture", "decoder_layers", "decoder_size", "decoder_heads", "decoder_feedforward")
-
-
-@dataclass
-class TaskData:
-    name: str
-    features: list[Features]
-    # Utterances and forms on which progress is measured.
-    dev: list[tuple[str, str]]
-    train_sample: list[tuple[str, str]]
-
-
-@dataclass
-class Plan:
-    recipe: Recipe
-    tasks: list[TaskData]
-    # What goes into the run's record: the request, and each task's data.
-    about: dict[str, Any]
-    steps: int = 0
-
-    def save(self, folder: RunFolder) -> None:
-        tasks = [vars(task) for task in self.tasks]
-        folder.save(folder.plan_path, vars(self) | {"recipe": asdict(self.recipe), "tasks": tasks})
-
-    @classmethod
-    def load(cls, folder: RunFolder) -> Plan:
-        saved = folder.load(folder.plan_path)
-        tasks = [TaskData(**task) for task in saved["tasks"]]
-        return cls(Recipe(**saved["recipe"]), tasks, saved["about"], saved["steps"])
+# Progress on training rows, and on a task that is only rehearsed, is measured on this many rows.
+_SMALL_SAMPLE = 100
+# The sample for rehearsal shows each symbol this often, if it has room.
+_LEAST_SHOWN = 8
 
 
 def make_plan(
-    sources: Sequence[Source], recipe: Recipe, start: str | None, skip_invalid: bool, folder: RunFolder
+    sources: Sequence[Source],
+    recipe: Recipe,
+    asked: Collection[str],
+    start: str | None,
+    skip_invalid: bool,
+    folder: RunFolder,
 ) -> Plan:
-    """Read the tasks, build the model, and put it in the folder. Bad input leaves nothing behind."""
+    """Read the tasks, build the model, and put it in the folder. `asked` are the settings that were given by name."""
     if recipe.architecture == "single" and len(sources) > 1:
         raise MrkitError("The architecture 'single' takes one task. Use 1-to-1 or 1-to-n for several.")
-    tasks = read_tasks(sources, skip_invalid)
+    rows = read_sources(sources, skip_invalid)
     if start:
         trained, tokenizer = load_parts(start)
         config, weights = trained.config, trained.state_dict()
+        earlier = Inheritance(find_folder(start), config)
+        recipe = earlier.fit_recipe(recipe, asked, [task.name for task in rows])
+        rows = earlier.join(rows, recipe.rehearsal_rows)
+        fingerprints = earlier.fingerprints
     else:
+        rows = [replace(task, splits=hold_out(task.splits, task.name)) for task in rows]
         config, tokenizer, weights = load_encoder(recipe)
-    earlier = load_record(start) if start else {"tasks": {}}
-    reader = PointerProcessor(config, tokenizer)
-    entries = {entry["name"]: entry for entry in config.tasks}
-    encoded = []
-    for task in tasks:
-        name, formalism, rows = task.source.name, task.source.formalism, task.splits[TRAIN]
-        if name in entries and entries[name]["notation"] != formalism.notation.name:
-            raise MrkitError(
-                f"{start} already has a task '{name}' in {entries[name]['formalism']}. Choose another name."
-            )
-        readings = [reader.read(row.utterance) for row in rows]
-        if cut := sum(reading.truncated for reading in readings):
-            logger.warning("%s: %d utterances are cut to %d tokens.", name, cut, config.max_utterance_tokens)
-        examples = [(reading.words, row.target) for reading, row in zip(readings, rows, strict=True)]
-        entries[name], sequences = learn_task(name, formalism, examples, entries.get(name))
-        encoded.append((readings, map(Vocabulary(entries[name]).to_ids, sequences)))
-    model = build_model(config, tokenizer, weights, list(entries.values()), recipe)
-    processor = PointerProcessor(model.config, tokenizer)
-    data = []
-    for task, (readings, labels) in zip(tasks, encoded, strict=True):
-        index = model.config.task_index(task.source.name)
-        features = [processor.features(reading, index, ids) for reading, ids in zip(readings, labels, strict=True)]
-        data.append(
-            TaskData(
-                task.source.name, features, _sample(task, DEV, recipe.dev_rows), _sample(task, TRAIN, _TRAIN_SAMPLE)
-            )
-        )
+        recipe = replace(recipe, encoder_layers=config.encoder_config.num_hidden_layers)
+        fingerprints = Fingerprints()
+    guard_against_leaks(rows)
+    about = {task.name: earlier.describe(task) if start else task.description for task in rows if task.source}
+    about = earlier.rows.record["tasks"] | about if start else about
 
-    folder.create()
+    reader = PointerProcessor(config, tokenizer).reader
+    tasks = {task.name: task for task in config.read_tasks()}
+    taught = [task for task in rows if task.splits[TRAIN]]
+    utterances = {task.name: _read_utterances(task, reader) for task in taught}
+    actions = {}
+    for task in taught:
+        pairs = zip(utterances[task.name], task.splits[TRAIN], strict=True)
+        examples = [(utterance.words, row.target) for utterance, row in pairs]
+        tasks[task.name], actions[task.name] = learn_task(task.name, task.formalism, examples, tasks.get(task.name))
+    model = build_model(config, tokenizer, weights, list(tasks.values()), recipe)
+    processor = PointerProcessor(model.config, tokenizer)
+
     model.save_pretrained(folder.start)
     processor.save_pretrained(folder.start)
-    _save_held_out(tasks, model.config.task_names, start, folder)
-    if start:
-        recipe = replace(recipe, **{name: getattr(model.config, name) for name in _SHAPE})
-        recipe = replace(recipe, encoder=earlier.get("recipe", {}).get("encoder", start))
-    recipe = replace(recipe, encoder_layers=model.config.encoder_config.num_hidden_layers)
-    return Plan(recipe, data, {"tasks": earlier["tasks"] | {task.source.name: task.description for task in tasks}})
+    for task in rows:
+        index = model.config.task_index(task.name)
+        _save_own_rows(task, actions.get(task.name, []), recipe.rehearsal_rows, folder.path, index)
+        _add_fingerprints(task, fingerprints)
+    fingerprints.save(folder.path)
+    data = [_task_data(task, utterances[task.name], actions[task.name], processor, recipe) for task in taught]
+    return Plan(recipe, data, {"tasks": about})
 
 
-def _sample(task: Task, split: str, most: int) -> list[tuple[str, str]]:
-    rows = task.splits[split]
+def _read_utterances(task: TaskRows, reader: UtteranceReader) -> list[Utterance]:
+    utterances = [reader.read(row.utterance) for row in task.splits[TRAIN]]
+    if cut := sum(utterance.truncated for utterance in utterances):
+        logger.warning("%s: %d utterances are cut to %d tokens.", task.name, cut, reader.limit)
+    return utterances
+
+
+def _task_data(
+    task: TaskRows,
+    utterances: list[Utterance],
+    actions: list[list[Action]],
+    processor: PointerProcessor,
+    recipe: Recipe,
+) -> TaskData:
+    index = processor.config.task_index(task.name)
+    labels = map(processor.vocabularies[index].to_ids, actions)
+    features = [processor.features(utterance, index, ids) for utterance, ids in zip(utterances, labels, strict=True)]
+    is_rehearsed = task.source is None
+    # A published parser comes without its dev rows.
+    watched = task.splits[DEV] or task.splits[TRAIN]
+    dev = _sample(watched, min(recipe.dev_rows, _SMALL_SAMPLE) if is_rehearsed else recipe.dev_rows)
+    return TaskData(task.name, features, dev, _sample(task.splits[TRAIN], _SMALL_SAMPLE), is_rehearsed)
+
+
+def _sample(rows: list[Row], most: int) -> list[tuple[str, str]]:
     return [(row.utterance, row.target) for row in random.Random(0).sample(rows, min(most, len(rows)))]
 
 
-def _save_held_out(tasks: Sequence[Task], names: list[str], start: str | None, folder: RunFolder) -> None:
-    """A public corpus can be read again, and its licence may forbid passing rows on with the parser."""
-    if start and (earlier := RunFolder(start).held_out_path(0, DEV).parent).is_dir():
-        shutil.copytree(earlier, folder.path / earlier.name, dirs_exist_ok=True)
-    for task in tasks:
-        if not isinstance(task.source, CorpusSource) or task.source.config.own_copy:
-            for split in (DEV, TEST):
-                rows = [(row.utterance, row.target) for row in task.splits[split]]
-                folder.save_held_out(names.index(task.source.name), split, rows)
+def _save_own_rows(task: TaskRows, actions: list[list[Action]], most: int, folder: Path, index: int) -> None:
+    for split in (DEV, TEST):
+        save_rows(folder, index, split, filter(task.is_own, task.splits[split]))
+    own = [(row, sequence) for row, sequence in zip(task.splits[TRAIN], actions, strict=True) if task.is_own(row)]
+    save_rows(folder, index, TRAIN, _rehearsal_sample(own, most))
+
+
+def _rehearsal_sample(examples: list[tuple[Row, list[Action]]], most: int) -> list[Row]:
+    """A random sample, but rows with rare symbols come first, so that no intent or predicate is left out."""
+    shown: Counter[Symbol] = Counter()
+    ranked = []
+    for row, actions in random.Random(0).sample(examples, len(examples)):
+        symbols = {action for action in actions if isinstance(action, Symbol)}
+        ranked.append((min([_LEAST_SHOWN, *(shown[symbol] for symbol in symbols)]), row))
+        shown.update(symbols)
+    ranked.sort(key=lambda pair: pair[0])
+    return [row for _, row in ranked[:most]]
+
+
+def _add_fingerprints(task: TaskRows, fingerprints: Fingerprints) -> None:
+    fingerprints.trained |= fingerprints_of(task.splits[TRAIN])
+    held_out = fingerprints.held_out.setdefault(task.name, {DEV: set(), TEST: set()})
+    for split in (DEV, TEST):
+        held_out[split] |= fingerprints_of(task.splits[split])

@@ -6,7 +6,7 @@ import math
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ _CHOICES = {
     "keep": ("dev-exact-match", "dev-loss"),
     "mixed_precision": ("auto", "no", "fp16", "bf16"),
 }
-_SHARES = ("dropout", "label_smoothing", "warmup_share", "average_share", "word_dropout")
+_SHARES = ("dropout", "label_smoothing", "warmup_share", "average_share", "word_dropout", "rehearsal_share")
 _MAY_BE_ZERO = (
     "encoder_layers",
     "encoder_learning_rate",
@@ -34,6 +34,7 @@ _MAY_BE_ZERO = (
     "minutes",
     "patience",
     "seed",
+    "rehearsal_rows",
 )
 _BUDGETS = ("steps", "epochs", "minutes")
 # Without a budget, a task of n rows is shown this many times the square root of n.
@@ -67,6 +68,9 @@ class Recipe:
     weight_decay: float = 0.01
     warmup_share: float = 0.06
     average_share: float = 0.05
+
+    rehearsal_rows: int = 2000
+    rehearsal_share: float = 0.5
 
     steps: int = 0
     epochs: float = 0.0
@@ -136,9 +140,10 @@ def _settings(name: str, allow_file: bool = True) -> dict[str, Any]:
     return _overlay(_settings(str(base), allow_file=False) if base else {}, settings)
 
 
-def load_recipe(name: str | os.PathLike[str] = "laptop", **changes: Any) -> Recipe:
-    """A built-in recipe or a TOML file, with those `changes` that are not None."""
-    settings = _overlay(_settings(os.fspath(name)), {key: value for key, value in changes.items() if value is not None})
+def load_recipe(name: str | os.PathLike[str] | Recipe = "laptop", **changes: Any) -> Recipe:
+    """A built-in recipe, a TOML file or a `Recipe`, with those `changes` that are not None."""
+    base = asdict(name) if isinstance(name, Recipe) else _settings(os.fspath(name))
+    settings = _overlay(base, {key: value for key, value in changes.items() if value is not None})
     known = [field.name for field in fields(Recipe)]
     if strays := [key for key in settings if key not in known]:
         raise unknown("setting", strays[0], known)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 from mr_forms import Formalism
-from pointer_parser.actions import Action, Symbol
-from pointer_parser.constraints import FINISH, START, edges
+from pointer_parser.actions import Action
 from pointer_parser.copying import STYLES, Copy, Words, restyle
+from pointer_parser.task import Symbol, Task
 from pointer_parser.transcription import Transcriber, copyable
+from pointer_parser.tree_state import FINISH, START, edges
 from pointer_parser.vocabulary import Vocabulary
 
 # A value that the utterance fails to spell this often is one of a closed set, and is always a symbol.
@@ -25,36 +26,40 @@ Example = tuple[Words, str]
 
 
 def learn_task(
-    name: str, formalism: Formalism, examples: Sequence[Example], known: Mapping[str, Any] | None = None
-) -> tuple[dict[str, Any], list[list[Action]]]:
-    """The task's entry in the configuration, and each example's actions. A `known` entry is only added to."""
-    task = dict(known or _new_task(name, formalism, examples))
+    name: str, formalism: Formalism, examples: Sequence[Example], known: Task | None = None
+) -> tuple[Task, list[list[Action]]]:
+    """The task, and each example's actions. A `known` task is only added to."""
+    task = known or _new_task(name, formalism, examples)
     vocabulary = Vocabulary(task)
     sequences = [vocabulary.transcribe(form, words) for words, form in examples]
     if not known:
         sample = random.Random(0).sample(sequences, min(len(sequences), _SAMPLE))
-        vocabulary = Vocabulary(task | {"symbols": [symbol.code for symbol in _fusions(sample)]})
+        vocabulary = Vocabulary(replace(task, symbols=tuple(_fusions(sample))))
     sequences = [vocabulary.shorten(actions) for actions in sequences]
     used = {action for actions in sequences for action in actions if isinstance(action, Symbol)}
-    task["symbols"] = [*task["symbols"], *sorted({symbol.code for symbol in used} - set(task["symbols"]))]
     meetings = {pair for actions in sequences for pair in pairwise([None, *actions, None])}
     follows = {(START if a is None else edges(a)[1]) + (FINISH if b is None else edges(b)[0]) for a, b in meetings}
-    task["follows"] = sorted(follows | set(task["follows"]))
-    task["single_root"] = task["single_root"] and all(map(_has_single_root, sequences))
-    task["max_actions"] = max(task["max_actions"], 3 * max(map(len, sequences)) // 2 + 20)
+    task = replace(
+        task,
+        grammar=formalism.files or task.grammar,
+        symbols=(*task.symbols, *sorted(used - set(task.symbols), key=lambda symbol: symbol.code)),
+        follows=task.follows | follows,
+        single_root=task.single_root and all(map(_has_single_root, sequences)),
+        max_actions=max(task.max_actions, 3 * max(map(len, sequences)) // 2 + 20),
+    )
     return task, sequences
 
 
-def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> dict[str, Any]:
-    task = {"name": name, "formalism": formalism.name, "notation": formalism.notation.name, "style": STYLES[0]}
-    blank: dict[str, Any] = {"never_copied": [], "symbols": [], "follows": [], "single_root": True, "max_actions": 0}
-    vocabulary = Vocabulary(task | blank)
+def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> Task:
+    """A task that knows which values are copied, and in which style, but has no symbols yet."""
+    task = Task(name, formalism.name, formalism.notation)
+    vocabulary = Vocabulary(task)
     seen: Counter[str] = Counter()
     missed: Counter[str] = Counter()
     styles: dict[str, set[str]] = {}
     for words, form in examples:
-        tokens, transcriber = vocabulary.tokens(form), Transcriber(words, formalism.notation.name, "same")
-        for token in {tokens[index] for index in copyable(tokens, formalism.notation.name)}:
+        tokens, transcriber = vocabulary.tokens(form), Transcriber(words, task.notation, "same")
+        for token in {tokens[index] for index in copyable(tokens, task.notation)}:
             if missed[token] >= 20 and 2 * missed[token] >= seen[token]:
                 continue
             seen[token] += 1
@@ -66,7 +71,19 @@ def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> d
     votes = {
         style: sum(seen[t] for t, fit in styles.items() if style in fit and t not in closed) for style in STYLES[:8]
     }
-    return task | blank | {"style": max(votes, key=votes.__getitem__), "never_copied": sorted(closed)}
+    task = replace(task, style=max(votes, key=votes.__getitem__), never_copied=frozenset(closed))
+    return _with_bare_values_of_the_rows(task, examples)
+
+
+def _with_bare_values_of_the_rows(task: Task, examples: Sequence[Example]) -> Task:
+    """Where a notation allows several bare words in a row but no form copies them, such a copy gets quotes."""
+    notation = task.notation
+    if not (notation.value_quote and notation.is_bare_value("two words")):
+        return task
+    narrow = replace(task, notation=replace(notation, bare=rf"(?!.*\s)(?:{notation.bare})"))
+    by_narrow, by_wide = Vocabulary(narrow), Vocabulary(task)
+    fits = all(by_narrow.transcribe(form, words) == by_wide.transcribe(form, words) for words, form in examples)
+    return narrow if fits else task
 
 
 def _styles_that_fit(parts: Sequence[str | Copy], words: Words) -> set[str]:
@@ -112,11 +129,11 @@ def _merge(actions: list[Action], merges: Mapping[tuple[Action, Action], Symbol]
 def _has_single_root(actions: Sequence[Action]) -> bool:
     """Whether the first action opens a bracket that only the last one closes."""
     depth = 0
-    for place, action in enumerate(actions):
+    for index, action in enumerate(actions):
         if isinstance(action, Symbol):
-            if action.opens and len(action.closes) == depth and place:
+            if action.opens and len(action.closes) == depth and index:
                 return False
             depth += len(action.opens) - len(action.closes)
-        if not depth and (place == 0 or place < len(actions) - 1):
+        if not depth and (index == 0 or index < len(actions) - 1):
             return False
     return True

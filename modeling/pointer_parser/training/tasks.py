@@ -1,84 +1,83 @@
-"""The tasks of a run: their rows, checked, split and free of leaks."""
+"""The rows of a run's tasks: checked, split and free of leaks."""
 
 from __future__ import annotations
 
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mr_corpora.rows import Row
 from mr_corpora.source import CorpusSource, Source
-from mr_corpora.splits import TRAIN, Splits, drop_leaks, hold_out
-from mr_forms import Formalism, FormError, MrkitError
-from mr_forms.errors import SKIP_HINT
+from mr_corpora.splits import TRAIN, Splits, drop_leaks
+from mr_forms import Formalism, MrkitError
+from pointer_parser.held_out import is_public
+from pointer_parser.valid_rows import valid_rows
 
 logger = logging.getLogger("mrkit")
 
 
 @dataclass
-class Task:
-    source: Source
+class TaskRows:
+    name: str
+    formalism: Formalism
     splits: Splits
-    skipped: int
+    # None for a task of the earlier parser that is only rehearsed.
+    source: Source | None = None
+    skipped: int = 0
     leaked: int = 0
+    # The utterances and forms that come from public corpora.
+    public: set[tuple[str, str]] = field(default_factory=set)
+
+    def is_own(self, row: Row) -> bool:
+        return (row.utterance, row.target) not in self.public
+
+    def add_public(self, rows: Sequence[Row]) -> None:
+        self.public.update((row.utterance, row.target) for row in rows)
 
     @property
     def description(self) -> dict[str, Any]:
         """What a run records about the task's data. A file's path is the user's own business."""
-        source = self.source
-        about: dict[str, Any] = {"formalism": source.formalism.name, "corpus": None}
-        if isinstance(source, CorpusSource):
-            about["corpus"] = source.full_name
-        return about | {
+        return {
+            "formalism": self.formalism.name,
+            "corpus": self.source.full_name if isinstance(self.source, CorpusSource) else None,
             "rows": {split: len(rows) for split, rows in self.splits.items()},
             "skipped": self.skipped,
             "held_out_elsewhere": self.leaked,
         }
 
 
-def valid_rows(rows: Sequence[Row], formalism: Formalism | None, skip_invalid: bool) -> list[Row]:
-    """The rows that have an utterance and, if a formalism is given, a form that it reads."""
-    kept = []
-    for index, row in enumerate(rows):
-        try:
-            if not any(char.isprintable() and not char.isspace() for char in row.utterance):
-                raise FormError("the utterance is empty")
-            if formalism:
-                formalism.parse(row.target)
-            kept.append(row)
-        except FormError as error:
-            if not skip_invalid:
-                error.row, error.hint = index, SKIP_HINT
-                raise row.blame(error) from None
-    return kept
-
-
-def read_tasks(sources: Sequence[Source], skip_invalid: bool) -> list[Task]:
+def read_sources(sources: Sequence[Source], skip_invalid: bool) -> list[TaskRows]:
+    """Each with the splits that its source has."""
     if repeated := [name for name, count in Counter(source.name for source in sources).items() if count > 1]:
         raise MrkitError(f"Two tasks are named '{repeated[0]}'. Give each a name of its own: NAME=FILE.")
-    tasks = [_read_task(source, skip_invalid) for source in sources]
-    for task, count in zip(tasks, drop_leaks({task.source.name: task.splits for task in tasks}).values(), strict=True):
-        task.leaked = count
-        if not task.splits[TRAIN]:
-            raise MrkitError(f"Every training utterance of {task.source.name} is held out in another task.")
-        if count:
-            logger.info("%s: dropped %d training rows whose utterance another task holds out.", task.source.name, count)
-    return tasks
+    return [_read_source(source, skip_invalid) for source in sources]
 
 
-def _read_task(source: Source, skip_invalid: bool) -> Task:
-    formalism = source.formalism
+def _read_source(source: Source, skip_invalid: bool) -> TaskRows:
+    task = TaskRows(source.name, source.formalism, {}, source)
     # The corpora are known to parse in their own formalism, and the largest takes a minute to.
-    is_known = isinstance(source, CorpusSource) and formalism.name == source.config.mr and not source.config.own_copy
-    splits, skipped = {}, 0
+    is_known = isinstance(source, CorpusSource) and is_public(source) and task.formalism.name == source.config.mr
     for split in dict.fromkeys([TRAIN, *source.splits]):
         rows = source.rows(split, with_utterances=True)
-        splits[split] = valid_rows(rows, None if is_known else formalism, skip_invalid)
-        skipped += len(rows) - len(splits[split])
-        if not splits[split]:
-            raise MrkitError(f"No {split} row of {source.name} is valid {formalism.name}.")
-    if skipped:
-        logger.warning("%s: skipped %d invalid rows.", source.name, skipped)
-    return Task(source, hold_out(splits, source.name), skipped)
+        task.splits[split] = valid_rows(rows, None if is_known else task.formalism, skip_invalid)
+        task.skipped += len(rows) - len(task.splits[split])
+        if not task.splits[split]:
+            raise MrkitError(f"No {split} row of {source.name} is valid {task.formalism.name}.")
+        if is_public(source):
+            task.add_public(rows)
+    if task.skipped:
+        logger.warning("%s: skipped %d invalid rows.", source.name, task.skipped)
+    return task
+
+
+def guard_against_leaks(tasks: Sequence[TaskRows]) -> None:
+    """Drop the training rows whose utterance another task holds out."""
+    dropped = drop_leaks({task.name: task.splits for task in tasks})
+    for task in filter(lambda task: task.source, tasks):
+        task.leaked += dropped[task.name]
+        if not task.splits[TRAIN]:
+            raise MrkitError(f"Every training utterance of {task.name} is held out in another task.")
+        if task.leaked:
+            logger.info("%s: dropped %d training rows whose utterance another task holds out.", task.name, task.leaked)

@@ -1,0 +1,48 @@
+"""An exported parser's way in. It needs only numpy, onnxruntime and tokenizers.
+
+    python FOLDER/pointer_runtime.py [--task NAME] UTTERANCE...
+
+or, with this folder on Python's path:
+
+    from pointer_runtime import load
+    load()("an utterance", task=NAME)["form"]
+"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import importlib
+import json
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+def load(folder: str | os.PathLike[str] = Path(__file__).parent, threads: int = 1) -> Any:
+    """The parser in a folder, by default this one, running on that folder's own code."""
+    path = Path(folder).resolve()
+    # The files import one another as a package does, whatever the folder is called.
+    package = ModuleType("pointer_export_" + hashlib.sha256(bytes(path)).hexdigest()[:12])
+    package.__path__ = [str(path)]
+    sys.modules.setdefault(package.__name__, package)
+    return importlib.import_module(f"{package.__name__}.onnx_engine").load_export(path, threads)
+
+
+def main() -> None:
+    command = argparse.ArgumentParser(description="Print each utterance's parse as a line of JSON.")
+    command.add_argument("utterances", nargs="+")
+    command.add_argument("--task", help="Which of the parser's tasks, if it has several.")
+    given = command.parse_args()
+    try:
+        parses = load()(given.utterances, task=given.task)
+    except ValueError as error:
+        command.error(str(error))
+    for parse in parses:
+        print(json.dumps(parse))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""The formalism in which a saved task's forms are read."""
+
+from __future__ import annotations
+
+from mr_forms import Formalism, FormError, Tree, get_formalism
+from mr_forms.registry import is_built_in
+from pointer_parser.task import Task
+
+
+class StandIn(Formalism):
+    """A user's own formalism in Python, of which a parser keeps only the notation."""
+
+    def __init__(self, task: Task) -> None:
+        self.name, self.notation = task.formalism, task.notation
+
+    def read(self, text: str) -> Tree:
+        if not self.notation.is_balanced(text):
+            raise FormError("a bracket or a string is never closed")
+        return Tree(self.notation.tidy(text))
+
+
+def formalism_of(task: Task) -> Formalism:
+    """A name in a downloaded file never leads to a path."""
+    if task.grammar:
+        from mr_forms.grammar import Grammar
+
+        return Grammar(task.formalism, task.grammar)
+    return get_formalism(task.formalism) if is_built_in(task.formalism) else StandIn(task)

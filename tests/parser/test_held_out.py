@@ -1,0 +1,100 @@
+"""Which rows are scored, and what fine-tuning keeps of them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mr_corpora.source import parse_source
+from mr_forms import MrkitError
+from pointer_parser.evaluation import evaluate
+from pointer_parser.training import train
+
+TOWNS = [a + b for a in ("Ab", "Cor", "Del", "Fo", "Gal", "Hin") for b in ("ton", "ford", "by", "wick", "ham")]
+
+
+def lines(*verbs):
+    return [f"{verb} hikes in {town}\t{verb}_call(town='{town}')\n" for verb in verbs for town in TOWNS]
+
+
+def saved(folder, split, kind="held_out"):
+    path = Path(folder, kind, f"task0-{split}.jsonl")
+    return [json.loads(line)["utterance"] for line in path.read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def first(recipe, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    (folder / "rows.tsv").write_text("".join(lines("find", "count")))
+    train([f"calls={folder / 'rows.tsv'},mr=term"], folder / "run", recipe, steps=100)
+    return folder / "run"
+
+
+@pytest.mark.parametrize("deleted", [0, 1, 5])
+def test_an_edited_training_file_gives_its_held_out_rows(mrkit, first, write, deleted):
+    gone = saved(first, "test")[:deleted]
+    write("rows.tsv", "".join(line for line in lines("find", "count") if line.split("\t")[0] not in gone))
+    found = mrkit.json("eval", first, "--task", "calls=rows.tsv")["calls"]
+    assert (found["rows"], found["seen_in_training"]) == (6 - deleted, 0)
+
+
+def test_rows_that_were_trained_on_are_counted(mrkit, first, write):
+    seen = saved(first, "train", "rehearsal")[:3]
+    write("rows.tsv", "".join(f"{text.upper()}!\tf()\n" for text in seen) + "".join(lines("list")[:7]))
+    found = mrkit.json("eval", first, "--task", "calls=rows.tsv")["calls"]
+    assert (found["rows"], found["seen_in_training"]) == (10, 3)
+    assert "Seen in training" in mrkit("eval", first).out
+
+
+def test_a_new_intent_keeps_the_old_ones_and_their_held_out_rows(first, recipe, write):
+    train([f"calls={write('new.tsv', ''.join(lines('show')))},mr=term"], "run", recipe, start=first, steps=100)
+    assert set(saved("run", "test")) > set(saved(first, "test"))
+    summary = evaluate("run")["calls"].scores.summary
+    assert (summary["rows"], summary["exact_match"], summary["seen_in_training"]) == (9, 100, 0)
+
+
+def test_without_rehearsal_the_loss_of_old_intents_shows(first, recipe, write):
+    source = f"calls={write('new.tsv', ''.join(lines('show')))},mr=term"
+    train([source], "run", recipe, start=first, steps=100, rehearsal_rows=0)
+    assert evaluate("run")["calls"].scores.summary["exact_match"] < 50
+    assert not Path("run/rehearsal").exists()
+
+
+def test_a_new_task_keeps_the_old_one(first, recipe):
+    train(["example/funql"], "run", recipe, start=first, steps=150)
+    assert evaluate("run", ["calls"])["calls"].scores.summary["exact_match"] == 100
+
+
+def test_fine_tuning_never_trains_on_what_the_parser_held_out(trained, recipe, write):
+    rows = parse_source("example/sql").rows("test")[:5] + parse_source("example/sql").rows()[:40]
+    write("mine.tsv", "".join(f"{row.utterance}\t{row.target}\n" for row in rows))
+    write("held.tsv", "other words\tSELECT 1\n")
+    record = train(["mine.tsv,mr=sql,dev=held.tsv,test=held.tsv"], "run", recipe, start=trained, steps=2)
+    assert record["tasks"]["mine"]["rows"]["train"] == 40
+    assert evaluate("run", ["example/sql"])["example/sql"].scores.summary["seen_in_training"] == 0
+
+
+def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog):
+    shutil.copytree(first, "published", ignore=shutil.ignore_patterns("held_out", "rehearsal"))
+    train(["example/funql"], "run", recipe, start="published", steps=2)
+    with pytest.raises(MrkitError, match="no saved test rows of 'calls'"):
+        evaluate("run")
+
+
+def test_no_row_is_published(mrkit, first):
+    mrkit("publish", "model", "me/calls", "--model", first, "--dry-run", "--output", "out")
+    assert Path("out/fingerprints.json").is_file()
+    assert not [path for path in Path("out").rglob("*") if path.is_dir() or b"hikes in Corford" in path.read_bytes()]
+
+
+def test_a_grammar_is_stored_with_its_task(recipe, write):
+    write("grammar/parts.lark", 'VALUE: /"[^"]*"/\n')
+    write("grammar/huts.lark", '%import .parts.VALUE\nstart: "huts" condition\ncondition: "in" VALUE\n%ignore " "\n')
+    write("rows.tsv", "utterance\ttarget\n" + "".join(f'huts near {town}\thuts in "{town}"\n' for town in TOWNS))
+    train(["huts=rows.tsv,mr=grammar/huts.lark"], "run", recipe)
+    shutil.rmtree("grammar")
+    write("wrong.tsv", 'utterance\ttarget\nhuts near Ely\thuts at "Ely"\n')
+    assert "huts.lark" in evaluate("run")["huts"].scores.summary["signature"]
+    with pytest.raises(MrkitError, match=r"not valid huts\.lark"):
+        evaluate("run", ["huts=wrong.tsv"])
