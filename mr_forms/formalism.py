@@ -11,6 +11,8 @@ from typing import TypeVar
 from mr_forms.errors import SKIP_HINT, FormError, MrkitError
 from mr_forms.frames import Frame
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH, MAX_NODES, TOO_DEEP
+from mr_forms.logic.formulas import Question
+from mr_forms.logic.predicates import Predicates
 from mr_forms.meanings import AND, respell_number
 from mr_forms.notation import Notation
 from mr_forms.tree import Tree
@@ -26,7 +28,7 @@ class Formalism(ABC):
     notation = Notation("generic", words=r"\s+|\w+(?:'\w+)*", brackets="()[]{}", tight=None, head="before")
     # Labels that only join conditions: they are none themselves, and their operands match in any order.
     conjunctions: frozenset[str] = frozenset({"and"})
-    # Whether its forms run on a database.
+    # Whether its forms run on a database as they are. Others may run by way of `logic`.
     is_executable = False
     # Whether every text is a form, so that reading a text says nothing about it.
     reads_anything = False
@@ -91,6 +93,14 @@ class Formalism(ABC):
     def unordered(self) -> frozenset[str]:
         """The labels in a meaning whose children have no order."""
         return frozenset({AND, *self.conjunctions})
+
+    def logic(self, tree: Tree, predicates: Predicates) -> Question:
+        """What a form asks, in the logic that is compiled to SQL. Raise `LogicError` if it asks nothing."""
+        raise NotImplementedError
+
+    @property
+    def has_logic(self) -> bool:
+        return type(self).logic is not Formalism.logic
 
     def frames(self, text: str) -> list[Frame] | None:
         """Each outermost call or intent of a well-formed form. None if the formalism has no intents."""

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from mr_forms.formalisms._calls import CallFormalism
 from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.logic.formulas import Question
+from mr_forms.logic.from_funql import from_funql
+from mr_forms.logic.predicates import Predicates
 from mr_forms.notation import Notation
 from mr_forms.tree import Tree, value
 
@@ -22,6 +25,9 @@ class FunQL(CallFormalism):
 
     def leaf(self, name: str) -> Tree:
         return Tree(name) if name in ("all", "_") else value(name)
+
+    def logic(self, tree: Tree, predicates: Predicates) -> Question:
+        return from_funql(tree, predicates)
 
 
 FORMALISM = FunQL()

@@ -8,6 +8,9 @@ from itertools import count
 from mr_forms.formalism import Formalism
 from mr_forms.formalisms._lists import Item, atoms, read_items
 from mr_forms.formalisms._spellings import TIGHT_LISTS, word_without
+from mr_forms.logic.formulas import Question
+from mr_forms.logic.from_lambda import from_lambda
+from mr_forms.logic.predicates import Predicates
 from mr_forms.meanings import call, conjunction, respell_number, string
 from mr_forms.notation import Notation
 from mr_forms.scanner import Scanner
@@ -173,6 +176,9 @@ class Lambda(Formalism):
 
     def meaning(self, text: str) -> Tree:
         return _MeaningReader().each(read_items(text, _NOTATION), {})[0]
+
+    def logic(self, tree: Tree, predicates: Predicates) -> Question:
+        return from_lambda(tree, predicates)
 
 
 FORMALISM = Lambda()

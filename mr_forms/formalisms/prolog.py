@@ -8,6 +8,9 @@ from string import ascii_uppercase
 
 from mr_forms.formalism import Formalism
 from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.logic.formulas import Question
+from mr_forms.logic.from_prolog import from_prolog
+from mr_forms.logic.predicates import Predicates
 from mr_forms.meanings import respell_number, string
 from mr_forms.notation import Notation
 from mr_forms.scanner import END, Scanner
@@ -155,6 +158,9 @@ class Prolog(Formalism):
             return variable(f"_ {next(blanks)}") if node == Tree("_") else respell_number(node)
 
         return _goal(_MeaningScanner(text)).rebuild(respell)
+
+    def logic(self, tree: Tree, predicates: Predicates) -> Question:
+        return from_prolog(tree, predicates)
 
 
 FORMALISM = Prolog()

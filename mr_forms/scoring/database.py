@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -102,12 +103,12 @@ class Database:
     def close(self) -> None:
         self.connection.close()
 
-    def rows(self, query: str, most: int) -> list[Row]:
+    def rows(self, query: str, most: int, parameters: Sequence[object] = ()) -> list[Row]:
         """The first `most` rows."""
         deadline = time.monotonic() + self.seconds
         self.connection.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
         try:
-            with closing(self.connection.execute(query.rstrip("; \t\r\n"))) as cursor:
+            with closing(self.connection.execute(query.rstrip("; \t\r\n"), parameters)) as cursor:
                 if cursor.description is None:
                     raise QueryError("it is not a query")
                 return list(islice(cursor, most))

@@ -33,6 +33,7 @@ def score(
     mr: FormalismLike,
     *,
     database: str | os.PathLike[str] | None = None,
+    predicates: str | os.PathLike[str] | None = None,
     db_ids: Sequence[str | None] | None = None,
     timeout: float = 5.0,
     skip_invalid: bool = False,
@@ -40,8 +41,9 @@ def score(
 ) -> Scores:
     """Compare predictions with references. A malformed prediction is a miss, and a malformed reference an error.
 
-    `database` is a SQLite file, or a folder in which `db_ids` name each row's. `timeout` is the seconds that one query
-    or one Smatch alignment may take. `by_label` adds figures for each intent and slot, where forms have those.
+    `database` is a SQLite file, or a folder in which `db_ids` name each row's. Logical forms also need `predicates`,
+    a TOML file that declares theirs over it. `timeout` is the seconds that one query or one Smatch alignment may take.
+    `by_label` adds figures for each intent and slot, where forms have those.
 
     >>> score(["and(a(x), b(y))"], ["and(b(y),a(x))"], "funql").verdicts
     [{'row': 0, 'well_formed': True, 'exact_match': False, 'equivalent_match': True}]
@@ -56,6 +58,8 @@ def score(
     db_ids = [None] * len(references) if db_ids is None else listed(db_ids, "db_ids")
     if len(db_ids) != len(references):
         raise MrkitError(f"There are {len(db_ids):,} db_ids for {len(references):,} references. Give one for each.")
+    if predicates is not None and database is None:
+        raise MrkitError("Predicates are declared over a database. Name it with --database (database=... in Python).")
     has_time_limit = database is not None or formalism.notation.is_graph
     if has_time_limit and not 0 < timeout < math.inf:
         raise MrkitError(f"The time limit must be above 0 seconds, not {timeout}.")
@@ -68,7 +72,7 @@ def score(
         if database is not None:
             from mr_forms.scoring.execution import Execution
 
-            execution = stack.enter_context(closing(Execution(database, db_ids, formalism, timeout)))
+            execution = stack.enter_context(closing(Execution(database, db_ids, formalism, timeout, predicates)))
         advance = stack.enter_context(progress("Scoring", len(references)))
         for row, (prediction, reference) in enumerate(zip(predictions, references, strict=True)):
             advance(1)

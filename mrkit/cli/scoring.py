@@ -33,9 +33,14 @@ _COUNTS = {"seen_in_training": "Seen in training"}
 Database = Annotated[
     str | None,
     Option(
-        help="A SQLite file to run SQL on, a folder with one for each db_id (as in Spider and BIRD), or `geoquery`.",
+        help="A SQLite file to run forms on, a folder with one for each db_id (as in Spider and BIRD), "
+        "or `geoquery`, `atis` or `jobs`.",
         metavar="PATH",
     ),
+]
+Predicates = Annotated[
+    str | None,
+    Option(help="A TOML file that declares the predicates of logical forms over the database.", metavar="FILE"),
 ]
 Timeout = Annotated[float, Option(help="Seconds that one query, or one Smatch alignment, may take.")]
 ByLabel = Annotated[
@@ -44,9 +49,9 @@ ByLabel = Annotated[
 
 
 def database_named(name: str | None) -> Path | str | None:
-    from mr_corpora.geo_database import geo_database
+    from mr_corpora.databases import corpus_database, names_a_corpus
 
-    return geo_database() if name == "geoquery" and not Path(name).is_file() else name
+    return corpus_database(name) if name and names_a_corpus(name) else name
 
 
 def _print_labels(kind: str, table: Mapping[str, Mapping[str, Any]]) -> None:
@@ -134,6 +139,7 @@ def score(
     references: Annotated[str, Argument(help=options.SOURCE_HELP)],
     split: Annotated[str | None, Option(help="Of the references. By default test, if they have one.")] = None,
     database: Database = None,
+    predicates: Predicates = None,
     timeout: Timeout = 5.0,
     by_label: ByLabel = False,
     reading: options.ReadingOptions = options.UNSET,
@@ -141,7 +147,7 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Score any system's predictions. This needs no torch."""
-    from mr_corpora.geo_database import database_of
+    from mr_corpora.databases import engine_for
     from mr_corpora.predictions import read_predictions
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_source
@@ -156,12 +162,14 @@ def score(
     )
     if len(forms) != len(rows) and not skip_invalid:
         _refuse_malformed(rows, source.formalism)
+    engine = engine_for(source.formalism, source, database, predicates)
     with blaming(rows):
         summary = scoring.score(
             forms,
             [row.target for row in rows],
             source.formalism,
-            database=database_named(database) or database_of(source),
+            database=engine.database,
+            predicates=engine.predicates,
             db_ids=[row.columns.get("db_id") for row in rows],
             timeout=timeout,
             skip_invalid=skip_invalid,
