@@ -21,8 +21,9 @@ from mr_forms.logic.statement import parameters_in
 
 MAX_BYTES = 1_000_000
 
-_TABLES = ("types", "views", "predicates", "fallbacks", "operators", "aliases")
-_FIRST_ARGUMENT = "first_argument"
+_TABLES = ("types", "views", "predicates", "fallbacks", "operators", "aliases", "funql")
+# The choices for each setting of [funql]. The first is the default.
+_FUNQL: dict[str, tuple[Any, ...]] = {"first_argument": (1, 0), "most": ("outer", "inner")}
 _WORD = re.compile(r"[^\W\d]\w*")
 _SIGNATURE = re.compile(r"\s*(?P<name>[^\s(),]+)\s*\((?P<arguments>[^()]*)\)\s*(?:per\s+(?P<per>\w+)\s*)?")
 _OPERATOR = re.compile(r"\s*(?P<kind>max|min|sum)\s+(?P<measure>\S+)\s*")
@@ -61,7 +62,7 @@ def _load(path: Path) -> dict[str, Any]:
 class _Reader:
     def __init__(self, path: Path, document: dict[str, Any]) -> None:
         self.path, self.document = path, document
-        _refuse_others(str(path), "key", document, [*_TABLES, _FIRST_ARGUMENT])
+        _refuse_others(str(path), "key", document, list(_TABLES))
         self.types = [NUMBER, TEXT, *(name for name in self.table("types") if name not in (NUMBER, TEXT))]
 
     def place(self, table: str, key: str) -> str:
@@ -79,9 +80,8 @@ class _Reader:
         return [(key, _text(self.table(table)[key], place), place) for key, place in places.items()]
 
     def predicates(self) -> Predicates:
-        first_argument = self.document.get(_FIRST_ARGUMENT, 1)
-        if type(first_argument) is not int or first_argument not in (0, 1):
-            raise MrkitError(f"{self.path}: {_FIRST_ARGUMENT} must be 0 or 1.")
+        _refuse_others(f"{self.path}, [funql]", "key", self.table("funql"), list(_FUNQL))
+        funql = self.setting("first_argument"), self.setting("most") == "inner"
         marks, names, amounts = self.read_types()
         definitions = self.definitions()
         operators = self.operators(definitions)
@@ -89,7 +89,14 @@ class _Reader:
         views = {_word(name, place): _definition(place, sql, ()) for name, sql, place in self.entries("views")}
         digest = hashlib.sha256(json.dumps(self.document).encode()).hexdigest()[:8]
         signature = f"{self.path.stem}-{digest}"
-        return Predicates(definitions, names, amounts, marks, aliases, operators, views, first_argument, signature)
+        return Predicates(definitions, names, amounts, marks, aliases, operators, views, *funql, signature)
+
+    def setting(self, key: str) -> Any:
+        choices = _FUNQL[key]
+        value = self.table("funql").get(key, choices[0])
+        if type(value) is not type(choices[0]) or value not in choices:
+            raise MrkitError(f"{self.place('funql', key)}: it must be {' or '.join(map(json.dumps, choices))}.")
+        return value
 
     def read_types(self) -> tuple[dict[str, str], dict[str, Definition], dict[str, Definition]]:
         """The type of each mark, and the `names` and `amount` of each type."""

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 import re
 
-from mr_forms.logic.formulas import Atom, Best, Formula, LogicError, Not, Or, Question, Total, Variable, both
+from mr_forms.logic.formulas import (
+    Atom,
+    Best,
+    Comparison,
+    Formula,
+    LogicError,
+    Not,
+    Or,
+    Question,
+    Total,
+    Variable,
+    both,
+)
 from mr_forms.logic.predicates import Operator, Predicates
 from mr_forms.logic.reading import EQUALS, FREQUENCIES, Reader, misused
 from mr_forms.tree import Tree
@@ -57,7 +69,7 @@ class _FunqlReader(Reader):
                 counted = self.fresh()
                 return Total(thing, (counted,), self.member(counted, inner))
             case _, (inner,) if name in FREQUENCIES:
-                return self.most_frequent(name, thing, *self.with_source(thing, inner))
+                return self.frequency(name, thing, inner)
             case _, (inner,) if operator := self.operator(name):
                 return self.applying(operator, thing, inner)
             case _, (inner,) if (operator := self.operator(name.removesuffix(_OWNER_SUFFIX))) and inner.children:
@@ -71,6 +83,12 @@ class _FunqlReader(Reader):
         if len(self.made) == first:
             raise misused(node)
         return self.made[first], formula
+
+    def frequency(self, name: str, thing: Variable, node: Tree) -> Formula:
+        outer = self.fresh()
+        inner, body = self.with_source(outer, node)
+        group, counted = (inner, outer) if self.predicates.most_is_inner else (outer, inner)
+        return both(self.most_frequent(name, group, counted, body), Comparison("=", thing, group))
 
     def applying(self, operator: Operator, thing: Variable, inner: Tree) -> Formula:
         if operator.kind != "sum":

@@ -56,6 +56,8 @@ class Predicates:
     views: Mapping[str, Definition]
     # The number by which FunQL's suffixes call a relation's first argument.
     first_argument: int
+    # Whether FunQL's `most(city(loc_2(state(all))))` is the state with the most cities. In the original it is a city.
+    most_is_inner: bool
     # The file's name and a digest of what it declares.
     signature: str
 

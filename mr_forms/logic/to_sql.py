@@ -174,7 +174,7 @@ class _Compiler:
         # All its variables are kept, so that the fare of the cheapest flight is the fare that made it so.
         kept = [variable for variable in inner.values if variable not in given and (variable != key or key == best.key)]
         ranked = inner.text([*inner.columns(kept), rank])
-        select.join(self.statement.stored(f"SELECT * FROM ({ranked}) WHERE place = 1"), kept)
+        select.join(self.statement.stored(f"SELECT DISTINCT * FROM ({ranked}) WHERE place = 1"), kept)
 
     def tally(self, select: Select, tally: Tally) -> None:
         inner, _ = self.select(tally.body, _literals(select.values), {})

@@ -323,6 +323,15 @@ def test_a_value_is_a_parameter_and_no_part_of_the_query():
     assert "DROP" not in query.sql and query.parameters == [text, text]
 
 
+@pytest.mark.parametrize(
+    ("setting", "form"),
+    [("most = 'inner'", "answer(most(hut(loc_2(valley(all)))))"), ("first_argument = 0", "answer(loc_0(hutid(oak)))")],
+)
+def test_funql_has_dialects(setting, form):
+    engine = write_huts(f"{PREDICATES}[funql]\n{setting}")
+    assert score([form], ["answer(valleyid(saas))"], "funql", **engine).summary["execution_match"] == 100
+
+
 def test_a_quoted_number_is_text():
     write_huts()
     query = LogicalForms(get_formalism("prolog"), "huts.toml").query("answer(A,(called(A,'007'),beds(A,007)))")
