@@ -1,4 +1,4 @@
-"""Whether the corpora's logical forms give the right answers. All of ATIS takes about ten minutes.
+"""Whether the corpora's logical forms give the right answers. All of ATIS takes about five minutes.
 
 GeoQuery's are compared with published answers, and those of ATIS and Jobs with what the same question's SQL gives.
 """

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from mr_corpora.catalog import CORPORA
-from mr_corpora.geo_database import database_of
+from mr_corpora.databases import Engine, engine_for
 from mr_corpora.rows import Row, blaming
 from mr_corpora.source import CorpusSource, Source, parse_source
 from mr_corpora.splits import SPLITS, TEST, TRAIN, split_name
 from mr_forms import Formalism, MrkitError, get_formalism
 from mr_forms.errors import unknown
+from mr_forms.logic.declarations import read_declarations
 from mr_forms.progress import progress
 from mr_forms.scoring import Scores, score
 from pointer_parser.fingerprints import fingerprint
@@ -136,13 +137,20 @@ class Examiner:
         return None if task in known.unknown else sum(fingerprint(row) in known.trained for row in rows)
 
     def measure(
-        self, exams: Sequence[Exam], num_beams: int, skip_invalid: bool, database: Any, **scoring: Any
+        self,
+        exams: Sequence[Exam],
+        num_beams: int,
+        skip_invalid: bool,
+        database: Any,
+        predicates: Any = None,
+        **scoring: Any,
     ) -> dict[str, Evaluation]:
-        if database and not any(exam.formalism.is_executable for exam in exams):
-            raise MrkitError("Only SQL can be run on a database, but no task to measure is in SQL.")
-        return {exam.task: self._measure(exam, num_beams, skip_invalid, database, **scoring) for exam in exams}
+        engines = _engines(exams, database or None, predicates)
+        return {
+            exam.task: self._measure(exam, num_beams, skip_invalid, engines[exam.task], **scoring) for exam in exams
+        }
 
-    def _measure(self, exam: Exam, num_beams: int, skip_invalid: bool, database: Any, **scoring: Any) -> Evaluation:
+    def _measure(self, exam: Exam, num_beams: int, skip_invalid: bool, engine: Engine, **scoring: Any) -> Evaluation:
         rows = valid_rows(exam.rows, None, skip_invalid)
         parses = []
         with progress(f"Parsing {exam.task}", len(rows)) as advance:
@@ -150,8 +158,8 @@ class Examiner:
                 parses.append(parse)
                 advance(1)
         predictions, references = [parse["form"] for parse in parses], [row.target for row in rows]
-        if exam.formalism.is_executable:
-            scoring["database"] = database or database_of(exam.source)
+        if engine.database:
+            scoring |= engine._asdict()
             scoring["db_ids"] = [row.columns.get("db_id") for row in rows]
         with blaming(rows):
             scores = score(predictions, references, exam.formalism, skip_invalid=skip_invalid, **scoring)
@@ -161,6 +169,27 @@ class Examiner:
         return Evaluation(exam.task, rows, predictions, scores, parses)
 
 
+def _engines(exams: Sequence[Exam], database: Any, predicates: Any) -> dict[str, Engine]:
+    """What each task's forms run on. A task that cannot use what the user names is measured without it."""
+    engines = {exam.task: Engine() for exam in exams}
+    for exam in exams:
+        if exam.formalism.is_executable:
+            engines[exam.task] = engine_for(exam.formalism, exam.source, database)
+        elif exam.formalism.has_logic:
+            engine = engine_for(exam.formalism, exam.source, database, predicates)
+            engines[exam.task] = engine if all(engine) else Engine()
+    if database and not any(engine.database for engine in engines.values()):
+        raise MrkitError(
+            "No task to measure can be run on a database. Only SQL can, or logical forms with --predicates."
+        )
+    if predicates:
+        if not any(engine.predicates for engine in engines.values()):
+            raise MrkitError("--predicates needs a task in lambda, prolog or funql, and a --database to run it on.")
+        # A fault in them is refused before the parsing, which can take long.
+        read_declarations(predicates)
+    return engines
+
+
 def evaluate(
     model: str | os.PathLike[str],
     tasks: Sequence[str | Source] = (),
@@ -168,6 +197,7 @@ def evaluate(
     split: str = TEST,
     num_beams: int = 4,
     database: str | os.PathLike[str] | None = None,
+    predicates: str | os.PathLike[str] | None = None,
     timeout: float = 5.0,
     skip_invalid: bool = False,
     by_label: bool = False,
@@ -177,4 +207,4 @@ def evaluate(
     """Score a checkpoint or an export on `tasks`: its own, all by default, or SOURCEs, which `options` apply to."""
     examiner = Examiner(model, split, device, options)
     settings = {"timeout": timeout, "by_label": by_label}
-    return examiner.measure(examiner.exams(tasks), num_beams, skip_invalid, database, **settings)
+    return examiner.measure(examiner.exams(tasks), num_beams, skip_invalid, database, predicates, **settings)

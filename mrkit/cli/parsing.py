@@ -16,7 +16,7 @@ from mr_forms.errors import printable
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json
 from mrkit.cli.outputs import files_read, refuse_overwriting
-from mrkit.cli.scoring import ByLabel, Database, Timeout, database_named, print_scores, warn_of_gaps
+from mrkit.cli.scoring import ByLabel, Database, Predicates, Timeout, print_scores, warn_of_gaps
 from mrkit.extras import engine_of, needing
 
 Beams = Annotated[int, Option(min=1, help="The width of the beam. 1 is greedy search.")]
@@ -91,6 +91,7 @@ def eval(
     split: options.Split = "test",
     beams: Beams = 4,
     database: Database = None,
+    predicates: Predicates = None,
     timeout: Timeout = 5.0,
     by_label: ByLabel = False,
     device: options.Device = None,
@@ -116,10 +117,10 @@ def eval(
         examiner = Examiner(model, split, device, dict(reading))
         exams = examiner.exams(task or ())
         inputs = [*own_files(examiner.folder), *files_read(*(exam.source for exam in exams if exam.source))]
-        inputs += [Path(name).expanduser() for name in (database, reading["mr"]) if name]
+        inputs += [Path(name).expanduser() for name in (database, predicates, reading["mr"]) if name]
         refuse_overwriting({"--predictions": predictions, "--mistakes": mistakes}, inputs)
         scoring = {"timeout": timeout, "by_label": by_label}
-        results = examiner.measure(exams, beams, skip_invalid, database_named(database), **scoring)
+        results = examiner.measure(exams, beams, skip_invalid, database, predicates, **scoring)
     records = [record for result in results.values() for record in result.records()]
     for path, chosen in [(predictions, records), (mistakes, [row for row in records if not row["exact_match"]])]:
         if path:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -46,12 +45,6 @@ Timeout = Annotated[float, Option(help="Seconds that one query, or one Smatch al
 ByLabel = Annotated[
     bool, Option("--by-label", help="Also score each intent and slot, and show what it is confused with.")
 ]
-
-
-def database_named(name: str | None) -> Path | str | None:
-    from mr_corpora.databases import corpus_database, names_a_corpus
-
-    return corpus_database(name) if name and names_a_corpus(name) else name
 
 
 def _print_labels(kind: str, table: Mapping[str, Mapping[str, Any]]) -> None:

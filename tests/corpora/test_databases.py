@@ -8,6 +8,7 @@ import pytest
 from mr_corpora.databases import atis, corpus_database
 from mr_forms import MrkitError
 from support.huts import write_huts
+from support.parsers import CHECKPOINT
 
 FACTS = """\
 raw_city('a(1)@x','oslo').
@@ -92,3 +93,13 @@ def test_a_user_names_their_own(mrkit, write):
     assert mrkit.json(*arguments, "--predicates", "huts.toml")["execution_match"] == 100
     assert "--predicates FILE" in mrkit.refusal(*arguments)
     assert "Cannot read other.toml" in mrkit.refusal(*arguments, "--predicates", "other.toml")
+
+
+def test_eval_runs_the_tasks_that_can_use_what_is_named(mrkit, write):
+    write_huts()
+    rows = write("huts.tsv", "utterance\ttarget\nhuts\tanswer(hut(all))\ntents\tanswer(tent(all))\n")
+    arguments = ["eval", CHECKPOINT, "--task", f"geoquery/funql={rows}", "--beams", 1]
+    [summary] = mrkit.json(*arguments, "--database", "huts.sqlite", "--predicates", "huts.toml").values()
+    assert (summary["failed_references"], "predicates:huts-" in summary["signature"]) == (1, True)
+    assert "with --predicates" in mrkit.refusal(*arguments, "--database", "huts.sqlite")
+    assert "--database" in mrkit.refusal(*arguments, "--predicates", "huts.toml")

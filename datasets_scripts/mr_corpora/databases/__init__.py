@@ -35,7 +35,7 @@ def corpus_predicates(corpus: str) -> Path:
     return Path(__file__).with_name(f"{corpus}.toml")
 
 
-def names_a_corpus(database: _Location | None) -> bool:
+def _names_a_corpus(database: _Location | None) -> bool:
     """A file of that name comes first."""
     return isinstance(database, str) and database in _BUILDERS and not Path(database).is_file()
 
@@ -56,7 +56,7 @@ def engine_for(
 ) -> Engine:
     """What to run forms on: what the user names, or else what comes with the source."""
     corpus, folder = (source.corpus_name, source.folder) if isinstance(source, CorpusSource) else (None, None)
-    if names_a_corpus(database):
+    if _names_a_corpus(database):
         folder = folder if corpus == database else None
         corpus = str(database)
         database = corpus_database(corpus, folder)
