@@ -105,7 +105,8 @@ class _Builder:
         if kind == "number":
             return number(part.text, has_decimals=not self.is_sqlite)
         if kind in ("and", "or"):
-            return _flattened(AND if kind == "and" else OR, [self.tree(operand) for operand in part.children[::2]])
+            operands = [self.tree(operand) for operand in part.children[::2]]
+            return _without_padding(_flattened(AND, operands)) if kind == "and" else _flattened(OR, operands)
         if kind == "brackets":
             return self.brackets(part)
         if kind == "compound":
@@ -211,6 +212,16 @@ def _is_from(clause: Tree) -> bool:
 def _flattened(label: str, operands: list[Tree]) -> Tree:
     nested = (operand.children if operand.label == label and not operand.type else (operand,) for operand in operands)
     return Tree(label, tuple(item for items in nested for item in items))
+
+
+def _without_padding(conjunction: Tree) -> Tree:
+    """Programs that write SQL pad it with `AND 1 = 1`. That matters only as it turns a lone number into a truth."""
+    one = number("1", has_decimals=False)
+    padding = Tree("test", (one, Tree("=", (), "keyword"), one))
+    kept = [operand for operand in conjunction.children if operand != padding] or [padding]
+    if len(kept) > 1:
+        return Tree(AND, tuple(kept))
+    return kept[0] if kept[0].label in ("test", "not", OR) and kept[0].children else Tree(AND, (kept[0], padding))
 
 
 def _left_to_right(kind: str, parts: list[Tree]) -> Tree:
