@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from mr_forms.errors import SKIP_HINT, FormError, MrkitError
 from mr_forms.frames import Frame
@@ -16,6 +16,9 @@ from mr_forms.logic.predicates import Predicates
 from mr_forms.meanings import AND, respell_number
 from mr_forms.notation import Notation
 from mr_forms.tree import Tree
+
+if TYPE_CHECKING:
+    from mr_forms.rewrites.undoing.form_structure import Structure
 
 _Item = TypeVar("_Item")
 
@@ -28,6 +31,8 @@ class Formalism(ABC):
     notation = Notation("generic", words=r"\s+|\w+(?:'\w+)*", brackets="()[]{}", tight=None, head="before")
     # Labels that only join conditions: they are none themselves, and their operands match in any order.
     conjunctions: frozenset[str] = frozenset({"and"})
+    # What rewrites need to know of its conjuncts and variables. Without it, none suits the formalism.
+    structure: Structure | None = None
     # Whether its forms run on a database as they are. Others may run by way of `logic`.
     is_executable = False
     # Whether every text is a form, so that reading a text says nothing about it.

@@ -8,6 +8,7 @@ from mr_forms.logic.formulas import Question
 from mr_forms.logic.from_funql import from_funql
 from mr_forms.logic.predicates import Predicates
 from mr_forms.notation import Notation
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, value
 
 
@@ -22,6 +23,7 @@ class FunQL(CallFormalism):
         value_quote="'",
     )
     conjunctions = frozenset({"and", "intersect", "intersection"})
+    structure = Structure(CALLS, sorted(conjunctions))
 
     def leaf(self, name: str) -> Tree:
         return Tree(name) if name in ("all", "_") else value(name)

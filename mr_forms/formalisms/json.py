@@ -9,6 +9,7 @@ from mr_forms.formalisms._json_frames import NAMING, frames
 from mr_forms.formalisms._json_values import ARGUMENTS, Number, canonical, load
 from mr_forms.frames import Frame
 from mr_forms.notation import ANY, DOUBLE_QUOTED, Notation
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, each_type_once, value
 
@@ -61,6 +62,7 @@ class Json(Formalism):
         is_json=True,
     )
     conjunctions = frozenset({"{}"})
+    structure = Structure(CALLS)
 
     def read(self, text: str) -> Tree:
         scanner = Scanner(text, self.notation)

@@ -13,6 +13,7 @@ from mr_forms.logic.from_lambda import from_lambda
 from mr_forms.logic.predicates import Predicates
 from mr_forms.meanings import call, conjunction, respell_number, string
 from mr_forms.notation import Notation
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, value, variable
 
@@ -164,6 +165,7 @@ class Lambda(Formalism):
     name = "lambda"
     notation = _NOTATION
     conjunctions = _CONJUNCTIONS
+    structure = Structure(CALLS, sorted(conjunctions), variable=r"\$\w+", variable_prefix="$")
 
     def read(self, text: str) -> Tree:
         reader = _Reader(text)

@@ -8,6 +8,7 @@ from mr_forms.formalism import is_constant
 from mr_forms.formalisms._calls import CallFormalism
 from mr_forms.formalisms._spellings import TIGHT_CALLS
 from mr_forms.notation import Notation
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, is_number, value
 
 
@@ -27,6 +28,7 @@ class NLMaps(CallFormalism):
         value_quote="'",
     )
     filters = frozenset({"nwr", "area"})
+    structure = Structure(CALLS, sorted(filters))
 
     def leaf(self, name: str) -> Tree:
         return value(name) if is_number(name) else Tree(name)

@@ -13,6 +13,7 @@ from mr_forms.logic.from_prolog import from_prolog
 from mr_forms.logic.predicates import Predicates
 from mr_forms.meanings import respell_number, string
 from mr_forms.notation import Notation
+from mr_forms.rewrites.undoing.form_structure import GOALS, Structure
 from mr_forms.scanner import END, Scanner
 from mr_forms.tree import Tree, infix, is_number, value, variable
 
@@ -146,6 +147,7 @@ class Prolog(Formalism):
     name = "prolog"
     notation = _NOTATION
     conjunctions = frozenset({","})
+    structure = Structure(GOALS, variable=r"[A-Z]\w*|_\w+", constant="const")
 
     def read(self, text: str) -> Tree:
         return _goal(_Scanner(text))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from mr_forms.formalism import Formalism, is_constant
 from mr_forms.formalisms._sexpr_syntax import LITERAL, NOTATION, OPERATORS, TYPED, UNNAMED, is_keyword, read_expression
 from mr_forms.meanings import call, conjunction, respell_number
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, value
 
 # The label of a list that does not start with a name.
@@ -18,6 +19,7 @@ class SExpression(Formalism):
     name = "sexpr"
     notation = NOTATION
     conjunctions = frozenset({"and", "&", "andConstraint"})
+    structure = Structure(CALLS, sorted(name.lower() for name in conjunctions))
 
     def read(self, text: str) -> Tree:
         return read_expression(text).rebuild(_simplify)

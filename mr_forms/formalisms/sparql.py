@@ -11,6 +11,7 @@ from mr_forms.formalisms._sparql_reader import read_query
 from mr_forms.formalisms._sparql_rules import arguments
 from mr_forms.formalisms._sparql_syntax import NAMES, Node
 from mr_forms.formalisms._sparql_tokens import NOTATION
+from mr_forms.rewrites.undoing.form_structure import TRIPLES, Structure
 from mr_forms.tree import Tree, each_type_once, infix, value, variable
 
 _IS_A = re.compile(r"a|rdf:type|<.*#type>|(?:\w*:)?type\.object\.type")
@@ -144,6 +145,7 @@ def _shorten_list(node: Tree) -> Tree:
 class Sparql(Formalism):
     name = "sparql"
     notation = NOTATION
+    structure = Structure(TRIPLES, variable=r"[?$]\w+", variable_prefix="?x")
     conjunctions = frozenset({"where", "group", "optional", "minus", "exists", "not exists", "&&"})
 
     def read(self, text: str) -> Tree:

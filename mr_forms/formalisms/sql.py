@@ -16,6 +16,7 @@ from mr_forms.formalisms._sql_quotes import quoted_strings
 from mr_forms.formalisms._sql_syntax import parse_statement
 from mr_forms.formalisms._sql_tree import Converter
 from mr_forms.meanings import AND
+from mr_forms.rewrites.undoing.form_structure import CLAUSES, Structure
 from mr_forms.tree import Tree, each_type_once
 
 _OUTPUT_NUMBER = re.compile(r"(?<=column)#\d+")
@@ -72,6 +73,7 @@ class Sql(Formalism):
     """Without a dialect, double quotes make a string where a value stands, as in most text-to-SQL corpora."""
 
     name = "sql"
+    structure = Structure(CLAUSES)
     is_executable = True
     stricter: str | None = "sql-strict, which also compares what is selected"
 

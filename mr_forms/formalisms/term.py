@@ -11,12 +11,14 @@ from mr_forms.formalism import Formalism, is_constant
 from mr_forms.formalisms._term_syntax import DICTIONARY, LIST, MEMBER, NOTATION, SET, TUPLE, read_calls
 from mr_forms.frames import Frame
 from mr_forms.meanings import plain_number
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, each_type_once
 
 
 class Term(Formalism):
     name = "term"
     notation = NOTATION
+    structure = Structure(CALLS, ["and"])
 
     def read(self, text: str) -> Tree:
         form = read_calls(text)

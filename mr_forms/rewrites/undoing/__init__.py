@@ -1,0 +1,1 @@
+"""The way back from rewritten forms. A saved parser carries these files, flat: use the standard library only."""
