@@ -9,8 +9,8 @@ from mr_forms.frames import Frame
 
 # Outside a call's arguments, a string under one of these keys names what is called. The first that is present wins.
 NAMING = ("intent", "tool", "function", "endpoint", "action", "method", "op", "operator", "name", "type")
-_OTHER_NAMING = ("tool_name", "function_name", "intent_name", "intentName")
-_SLOT_HOLDERS = (*ARGUMENTS, "entities", "tool_input", "action_input")
+NAME_KEYS = ("tool_name", "function_name", "intent_name", "intentName", *NAMING)
+SLOT_HOLDERS = (*ARGUMENTS, "entities", "tool_input", "action_input")
 # These hold calls, or a message that does.
 _ENVELOPES = ("tool_calls", "function_call", "functionCall", "toolUse", "function", "calls", "choices", "message")
 _CALL_TYPES = ("function", "function_call", "tool_call", "tool_use")
@@ -25,7 +25,7 @@ def frames(item: object) -> Iterator[Frame]:
         for element in item:
             yield from frames(element)
     elif isinstance(item, dict) and not _is_prose(item):
-        held = _held_calls(item)
+        held = held_calls(item)
         yield from [_frame(item)] if held is None else frames(held)
 
 
@@ -39,10 +39,10 @@ def _first_string(item: _Object, keys: tuple[str, ...]) -> str | None:
 
 
 def _naming_key(item: _Object) -> str | None:
-    return _first_string(item, (*_OTHER_NAMING, *NAMING))
+    return _first_string(item, NAME_KEYS)
 
 
-def _held_calls(item: _Object) -> object:
+def held_calls(item: _Object) -> object:
     """What an envelope holds, or None if this object is itself a call."""
     if item.get("method") == "tools/call":
         return item.get("params")
@@ -62,7 +62,7 @@ def _frame(item: _Object) -> Frame:
     if isinstance(intent := item.get("intent"), dict) and (key := _naming_key(intent)):
         item = item | {"intent": intent[key]}
     key = _naming_key(item)
-    holders = [name for name in _SLOT_HOLDERS if name in item and _holds_slots(item[name])]
+    holders = [name for name in SLOT_HOLDERS if name in item and _holds_slots(item[name])]
     if key is None and not holders and len(item) == 1:
         [(name, arguments)] = item.items()
         if isinstance(arguments, dict):

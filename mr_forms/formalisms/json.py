@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from mr_forms.formalism import Formalism
-from mr_forms.formalisms._json_frames import NAMING, frames
+from mr_forms.formalisms._json_frames import NAME_KEYS, NAMING, SLOT_HOLDERS, frames, held_calls
 from mr_forms.formalisms._json_values import ARGUMENTS, Number, canonical, load
 from mr_forms.frames import Frame
 from mr_forms.notation import ANY, DOUBLE_QUOTED, Notation
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, each_type_once, value
+
+__all__ = ["FORMALISM", "NAME_KEYS", "SLOT_HOLDERS", "Json", "held_calls"]
 
 
 def _convert(item: object, in_arguments: bool) -> Tree:

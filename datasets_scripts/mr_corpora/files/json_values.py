@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,12 @@ class _WithRepeatedKeys(dict[str, Any]):
 def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
     plain = dict(members)
     return plain if len(plain) == len(members) else _WithRepeatedKeys(members)
+
+
+def repeated_key(item: object) -> str | None:
+    if not isinstance(item, _WithRepeatedKeys):
+        return None
+    return Counter(key for key, _ in item.members).most_common(1)[0][0]
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
