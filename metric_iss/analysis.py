@@ -48,7 +48,7 @@ class Analysis:
             ci_high=high,
             chance=float(random_distances.mean()) if len(random_distances) else None,
             pairs=self.pair_count,
-            templates=len(units),
+            templates=len(set(zip(units.templates.tolist(), units.groups.tolist(), strict=True))),
             rows=int(units.rows.sum()),
             skipped=templates.skipped,
             coverage=float(units.rows[covered].sum() / units.rows.sum()),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -13,6 +13,7 @@ from metric_iss.alignment import align
 from metric_iss.analysis import Analysis
 from metric_iss.explanation import Explanation, explain_analysis
 from metric_iss.inputs import Candidate, Settings
+from metric_iss.merging import merged_questions
 from metric_iss.pairs import find_pairs
 from metric_iss.result import FEW_PAIRS, IssResult
 from metric_iss.templates import Templates
@@ -33,13 +34,17 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`results` is in rank order. `matched` counts the questions that all candidates have, if they were aligned."""
+    """`results` is in rank order. `matched` counts the questions that all candidates have, if they were aligned.
+
+    `merged` then counts those to which a candidate gives one template, though another tells them apart.
+    """
 
     results: dict[str, IssResult]
     differences: list[Difference]
     matched: int | None
     verdict: list[str]
     _analyses: dict[str, Analysis] = field(repr=False, compare=False)
+    merged: dict[str, int] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -47,6 +52,7 @@ class Comparison:
             "results": {name: asdict(result) for name, result in self.results.items()},
             "differences": [asdict(difference) for difference in self.differences],
             "matched": self.matched,
+            "merged": self.merged,
             "verdict": self.verdict,
         }
 
@@ -77,13 +83,24 @@ def compare(
         name: Analysis(templates, pairs[index], settings, None if common is None else (views[index], common))
         for index, (name, templates) in enumerate(read.items())
     }
+    merged = merged_questions(read, views) if aligned else {}
+    for name in filter(merged.get, analyses):
+        result = analyses[name].result
+        warning = (
+            f"It makes {merged[name]:,} questions the same as others, which another candidate tells apart. "
+            "If it throws meaning away, its lower ISS is no gain."
+        )
+        analyses[name].result = replace(result, warnings=(*result.warnings, warning))
     scored = {name: analysis.result.iss for name, analysis in analyses.items() if analysis.result.iss is not None}
     ranked = sorted(scored, key=scored.__getitem__)
     analyses = {name: analyses[name] for name in ranked} | analyses
     differences = [_difference(a, b, scored[b] - scored[a], analyses) for a, b in combinations(ranked, 2)]
     results = {name: analysis.result for name, analysis in analyses.items()}
     matched = int(views[0].rows.sum()) if aligned else None
-    return Comparison(results, differences, matched, _verdict(results, ranked, differences), analyses)
+    verdict = _verdict(results, ranked, differences)
+    if len(ranked) > 1 and merged.get(ranked[0]):
+        verdict[0] += f" But it makes {merged[ranked[0]]:,} questions the same that another tells apart."
+    return Comparison(results, differences, matched, verdict, analyses, merged or None)
 
 
 def _read(name: str, candidate: Candidate | Sequence[Any], settings: Settings) -> Templates:
