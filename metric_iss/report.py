@@ -73,19 +73,23 @@ def _histograms(explanations: Mapping[str, Explained]) -> tuple[int, dict[str, l
     return width, bins
 
 
-def _render(template: str, explanations: Mapping[str, Explained], comparison: Ranked | None) -> str:
+def render(template: str, **content: object) -> str:
     environment = Environment(loader=PackageLoader("metric_iss", "."), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"drawn": _drawn, "shorten": shorten}
+    return environment.get_template(template).render(style=Markup(STYLE), **content)
+
+
+def _render(template: str, explanations: Mapping[str, Explained], comparison: Ranked | None) -> str:
     results = [explanation.result for explanation in explanations.values()]
     bin_width, histograms = _histograms(explanations)
-    return environment.get_template(template).render(
+    return render(
+        template,
         explanations=explanations,
         comparison=comparison,
         scale=1.05 * max(max(result.iss or 0, result.ci_high or 0, result.chance or 0, 1) for result in results),
         bin_width=bin_width,
         histograms=histograms,
         legend=_legend(),
-        style=Markup(STYLE),
     )
 
 

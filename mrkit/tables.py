@@ -25,7 +25,7 @@ class Report:
 
 
 def number(figure: float | None, digits: int = 2) -> str:
-    return "–" if figure is None else f"{figure:.{digits}f}"
+    return "–" if figure is None else f"{figure:z.{digits}f}"
 
 
 def interval(low: float | None, high: float | None, *, digits: int = 2) -> str:

@@ -21,6 +21,7 @@ from mr_forms.rewrites.rules.variables import without_own_names
 from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten, nest
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure, Syntax
 from mr_forms.rewrites.undoing.restoring import STEPS, read_items, undo, verbatim_marks
+from mr_forms.tree import Tree
 
 # Past this many rows, a seeded sample is learned from.
 MOST_ROWS = 8000
@@ -111,9 +112,15 @@ class Chain:
 
 @lru_cache(maxsize=1 << 14)
 def _means_the_same(formalism: Formalism, restored: str, form: str) -> bool:
-    from mr_forms.scoring.matching import same_meaning
+    from mr_forms.scoring.matching import equivalent
 
-    return formalism.reads(restored) and formalism.reads(form) and same_meaning(formalism, restored, form)
+    one, other = _meaning(formalism, restored), _meaning(formalism, form)
+    return one is not None and other is not None and equivalent(one, other, formalism.unordered)
+
+
+@lru_cache(maxsize=1 << 10)
+def _meaning(formalism: Formalism, form: str) -> Tree | None:
+    return formalism.meaning(form) if formalism.reads(form) else None
 
 
 def fit_rewrites(

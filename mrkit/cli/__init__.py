@@ -13,7 +13,7 @@ import typer
 
 from mr_forms import MrkitError
 from mrkit import __version__
-from mrkit.cli import choosing, data, experiments, parsing, scoring, sharing, shipping, training
+from mrkit.cli import choosing, data, experiments, parsing, rewriting, scoring, sharing, shipping, training
 from mrkit.cli.output import StderrHandler, logger
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Choose a representation": [choosing.iss, choosing.compare, choosing.explain, choosing.register],
+    "Improve a representation": [rewriting.advise, rewriting.rewrite],
     "Train and use a parser": [training.train, parsing.parse, parsing.eval, scoring.score],
     "Ship a parser": [shipping.export, shipping.serve],
     "Data, experiments and sharing": [experiments.reproduce, sharing.demo, sharing.publish],
