@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from mr_forms import formalisms
@@ -52,6 +52,15 @@ def _borrow_notation(formalism: Formalism, name: str) -> None:
 def is_built_in(name: str) -> bool:
     """Whether a formalism's name, with any dialect, is one of ours and no path."""
     return name.partition(":")[0] in formalism_names() and not name.lower().endswith(".lark")
+
+
+def stored_formalism(name: str, grammar_files: Mapping[str, str]) -> Formalism | None:
+    """That of a saved parser's task, unless it was a user's own class. A stored name never leads to a path."""
+    if grammar_files:
+        from mr_forms.grammar import Grammar
+
+        return Grammar(name, grammar_files)
+    return get_formalism(name) if is_built_in(name) else None
 
 
 def notation_named(name: str) -> Notation:

@@ -56,6 +56,8 @@ class Parse(Alternative):
     task: str
     truncated: bool
     copied: list[tuple[int, int]] = Field(description="Where each copied word starts and ends in the utterance.")
+    confidence: float | None = Field(description="The chance that the form is right. Null until it is calibrated.")
+    in_scope: bool | None = Field(description="False if the task seems not to cover the utterance.")
     alternatives: list[Alternative] | None = None
 
 

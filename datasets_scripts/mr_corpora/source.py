@@ -24,6 +24,7 @@ from mr_corpora.files.columns import column_values, listing
 from mr_corpora.files.text import describe, unpacked_name
 from mr_corpora.rows import Row
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, split_name
+from mr_corpora.utterance_files import read_utterances
 from mr_forms import Formalism, MrkitError, get_formalism
 from mr_forms.errors import shorten, unknown
 from mr_forms.registry import FormalismLike, suggest
@@ -32,7 +33,7 @@ logger = logging.getLogger("mrkit")
 
 _FILE_OPTIONS = ("column", "utterance", "dev", "test", "encoding", "delimiter", "splits")
 _SPLIT_NAMES = {"train": TRAIN, "dev": DEV, "val": DEV, "valid": DEV, "validation": DEV, "test": TEST}
-_OPTIONS = ("mr", "dialect", "dir", *_FILE_OPTIONS)
+_OPTIONS = ("mr", "dialect", "dir", "out-of-scope", *_FILE_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Source(ABC):
     dialect: str | None
     # Applied to each form that is read.
     rewrite: Callable[[str], str] | None = field(default=None, kw_only=True)
+    # A file of utterances that the task does not cover.
+    out_of_scope_file: str | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -68,6 +71,11 @@ class Source(ABC):
     def out_of_scope(self, split: str = TRAIN) -> list[str]:
         """A split's utterances that no form expresses. They are not among its rows, and most data has none."""
         return []
+
+    def out_of_scope_examples(self) -> list[str]:
+        """Those that the user gave, with out-of-scope=."""
+        encoding = self.reading.encoding if isinstance(self, FileSource) else None
+        return read_utterances(self.out_of_scope_file, encoding) if self.out_of_scope_file else []
 
     def _own_split(self, split: str) -> str:
         if split_name(split) not in self.splits:
@@ -215,7 +223,15 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
         corpus, config = _choose_config(origin, mr)
         typed = origin if "/" in origin or CORPORA[corpus].default else f"{corpus}/{config}"
         mr = mr or CORPORA[corpus].configs[config].mr
-        return CorpusSource(name or typed, mr, dialect, corpus, config, options.get("dir"))
+        return CorpusSource(
+            name or typed,
+            mr,
+            dialect,
+            corpus,
+            config,
+            options.get("dir"),
+            out_of_scope_file=options.get("out-of-scope"),
+        )
     if not _is_file(origin):
         if Path(origin[:200]).suffix or Path(origin[:200]).is_dir() or origin.startswith(("/", ".", "~")):
             raise MrkitError(f"There is no file {shorten(origin, 200)}.")
@@ -225,7 +241,15 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
     }
     reading = Reading(**{key: options.get(key) for key in ("column", "utterance", "encoding", "delimiter")})  # type: ignore[arg-type]
     name = name or ("stdin" if origin == "-" else unpacked_name(origin).stem)
-    return FileSource(name, mr, dialect, paths, reading, split_column=options.get("splits"))
+    return FileSource(
+        name,
+        mr,
+        dialect,
+        paths,
+        reading,
+        split_column=options.get("splits"),
+        out_of_scope_file=options.get("out-of-scope"),
+    )
 
 
 def parse_sources(texts: Sequence[str], mr: FormalismLike | None = None, **defaults: str | None) -> list[Source]:

@@ -11,7 +11,8 @@ from itertools import zip_longest
 
 from .copying import Words, restyle
 from .form_tokens import CLOSER, Notation
-from .task import Symbol
+from .numbers_in_words import as_digits
+from .task import Symbol, Task
 
 Action = Symbol | int | str
 
@@ -20,9 +21,9 @@ _HOLE = "\0"
 _TOKEN_WITH_HOLE = re.compile(f"(?<![^ ])[^ ]*{_HOLE}[^ ]*")
 
 
-def render(actions: Iterable[Action], words: Words, notation: Notation, default_style: str) -> str:
+def render(actions: Iterable[Action], words: Words, task: Task) -> str:
     """The form. Whatever is still open at the end is closed, so that no action is spent on trailing brackets."""
-    parts = list(_with_copies(actions, words, default_style))
+    notation, parts = task.notation, list(_with_copies(actions, words, task))
     text, bare_copies = "", []
     quote, opened = "", ""
     for part, following in zip_longest(parts, parts[1:], fillvalue=""):
@@ -40,16 +41,23 @@ def render(actions: Iterable[Action], words: Words, notation: Notation, default_
     return notation.tidy(_TOKEN_WITH_HOLE.sub(lambda token: _one_value(token[0], remaining, notation), text))
 
 
-def _with_copies(actions: Iterable[Action], words: Words, default_style: str) -> Iterator[Symbol | str]:
+def written(said: str, style: str, slot: str, task: Task) -> str:
+    """How a form writes a copy of these words."""
+    return (slot in task.digit_slots and as_digits(said)) or restyle(said, style)
+
+
+def _with_copies(actions: Iterable[Action], words: Words, task: Task) -> Iterator[Symbol | str]:
     run: list[int] = []
-    for action in [*actions, default_style]:
+    slot = ""
+    for action in [*actions, task.style]:
         if isinstance(action, int):
             run.append(action)
             continue
         if run:
-            yield restyle(words.spell(run), action if isinstance(action, str) else default_style)
+            yield written(words.spell(run), action if isinstance(action, str) else task.style, slot, task)
             run = []
         if isinstance(action, Symbol):
+            slot = action.slot_after(slot)
             yield action
 
 

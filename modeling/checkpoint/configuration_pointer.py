@@ -34,7 +34,10 @@ class PointerParserConfig(PreTrainedConfig):
     decoder_feedforward: int = 1024
     dropout: float = 0.1
     label_smoothing: float = 0.0
+    tagging: float = 0.0
     max_utterance_tokens: int = 256
+    # Whether "7pm" is two words. It is one for the parsers from before this setting.
+    parts_units: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.format_version = self.format_version or FORMAT_VERSION

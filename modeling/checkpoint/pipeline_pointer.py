@@ -7,9 +7,9 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .parsing import Parse, Parser, checked_options
+from .parsing import Finding, Parse, Parser, checked_options
 from .processing_pointer import PointerProcessor
-from .search import Hypothesis, StepDecoder
+from .search import StepDecoder
 from .task import InputError
 from .utterance import Utterance
 
@@ -60,5 +60,5 @@ class SemanticParsingPipeline(Pipeline):
     def _forward(self, batch: list[Utterance], task: int, num_beams: int, n_best: int) -> Any:  # type: ignore[override]
         return self.parser.search(batch, task, num_beams, n_best)
 
-    def postprocess(self, found: list[Hypothesis], utterance: Utterance, task: int, n_best: int | None) -> Parse:  # type: ignore[override]
+    def postprocess(self, found: Finding, utterance: Utterance, task: int, n_best: int | None) -> Parse:  # type: ignore[override]
         return self.parser.describe(found, utterance, task, n_best)

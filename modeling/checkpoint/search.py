@@ -10,9 +10,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .constraints import Constraints, Flags
+from .constraints import Constraints, Progress
+from .copy_rules import Sources
+from .copying import Words
+from .guiding import Flags
 from .task import Task
-from .tree_state import State, TreeTracker
 from .vocabulary import END, table_size
 
 Floats = NDArray[np.float32]
@@ -35,29 +37,33 @@ class StepDecoder(Protocol):
     def reorder(self, rows: Sequence[int], origins: Sequence[int]) -> None:
         """Keep these rows of the last step. Each new beam goes on from one of its beams, counted across all rows."""
 
+    def summaries(self) -> Floats:
+        """The mean of the encoder's states for each utterance: (rows, size)."""
+
 
 class Hypothesis(NamedTuple):
     actions: tuple[int, ...]
     log_probability: float
-    # False if the length limit ended it.
+    # False if it was cut short.
     finished: bool = True
 
 
 class _Beam(NamedTuple):
+    progress: Progress
     actions: tuple[int, ...] = ()
     score: float = 0.0
-    state: State = State()
-    next_word: int = 0
     # The beam of the step before from which this one grew.
     origin: int = 0
+    # How many actions it had when it could last have ended.
+    complete: int = 0
 
     @property
     def fed(self) -> tuple[int, ...]:
-        return self.actions[-1] if self.actions else END, self.next_word, *self.state.place
+        return self.actions[-1] if self.actions else END, self.progress.next_word, *self.progress.tree.place
 
 
 # Pads the rows that have fewer beams than others.
-_DEAD = _Beam(score=-math.inf)
+_DEAD = _Beam(Progress(None), score=-math.inf)
 
 
 class _Candidate(NamedTuple):
@@ -71,13 +77,14 @@ class _Row:
     """The search for one utterance."""
 
     index: int
+    sources: Sources
     width: int
     wanted: int
     # Greedy search that gives up unless its form is sure to be the likeliest of all.
     must_be_sure: bool = False
     # The score of the best action that such a search has passed over.
     rival: float = -math.inf
-    beams: list[_Beam] = field(default_factory=lambda: [_Beam()])
+    beams: list[_Beam] = field(default_factory=list)
     found: list[Hypothesis] = field(default_factory=list)
 
     @property
@@ -88,45 +95,44 @@ class _Row:
 
 class Search:
     def __init__(self, task: Task) -> None:
-        self._constraints, self._tracker = Constraints(task), TreeTracker(task)
-        self._first_pointer, self._max_actions = table_size(task), task.max_actions
+        self._task, self._constraints, self._first_pointer = task, Constraints(task), table_size(task)
 
     def run(
-        self, decoder: StepDecoder, plain_words: Flags, width: int, wanted: int = 1, max_actions: int | None = None
+        self, decoder: StepDecoder, batch: Sequence[Words], width: int, wanted: int = 1, max_actions: int | None = None
     ) -> list[list[Hypothesis]]:
-        """Each row's hypotheses, best first. `plain_words` flags the words that may be copied outside strings.
+        """Each row's hypotheses, best first.
 
         A greedy form that is likelier than every turn it did not take, as any with a probability over one half is,
         is what the beam would find. Only the other rows get the beam.
         """
-        limit = max_actions or self._max_actions
-        rows = [_Row(index, width=1, wanted=1, must_be_sure=True) for index in range(len(plain_words))]
+        limit, word_count = max_actions or self._task.max_actions, max(map(len, batch))
+        rows = [_Row(index, Sources(words, self._task), 1, 1, must_be_sure=True) for index, words in enumerate(batch)]
         if width > 1 and wanted == 1:
-            self._search(decoder, rows, plain_words, limit)
-        rows = [row if row.found else _Row(row.index, width, wanted) for row in rows]
+            self._search(decoder, rows, word_count, limit)
+        rows = [row if row.found else _Row(row.index, row.sources, width, wanted) for row in rows]
         if unsure := [row for row in rows if not row.found]:
-            self._search(decoder, unsure, plain_words, limit)
+            self._search(decoder, unsure, word_count, limit)
         return [row.found[:wanted] for row in rows]
 
-    def _search(self, decoder: StepDecoder, live: list[_Row], plain_words: Flags, limit: int) -> None:
-        indices = [row.index for row in live]
-        decoder.start(indices)
-        plain_words = plain_words[indices, None]  # (rows, 1, words)
-        copied = np.zeros_like(plain_words)
-        pointers = self._first_pointer + np.arange(plain_words.shape[-1])
+    def _search(self, decoder: StepDecoder, live: list[_Row], word_count: int, limit: int) -> None:
+        decoder.start([row.index for row in live])
+        for row in live:
+            row.beams = [_Beam(self._constraints.start)]
+        copied = np.zeros((len(live), 1, word_count), bool)
+        pointers = self._first_pointer + np.arange(word_count)
         for step in range(limit + 1):
             width = copied.shape[1]
             fed = np.array([[beam.fed for beam in row.beams] for row in live], np.int64)
             copied = copied | (fed[..., :1] == pointers)
-            scores = self._scores(decoder.step(fed, copied), live, plain_words)
-            for row, candidates in zip(live, _best(scores, 2 * live[0].width), strict=True):
-                self._grow(row, candidates, is_last=step == limit)
+            scores = self._scores(decoder.step(fed, copied), live)
+            may_end = np.isfinite(scores[..., END]).tolist()
+            for row, candidates, ends in zip(live, _best(scores, 2 * live[0].width), may_end, strict=True):
+                self._grow(row, candidates, ends, is_last=step == limit)
 
             kept = [slot for slot, row in enumerate(live) if row.beams]
             if not kept:
                 return
-            if len(kept) < len(live):
-                live, plain_words = [live[slot] for slot in kept], plain_words[kept]
+            live = [live[slot] for slot in kept]
             new_width = max(len(row.beams) for row in live)
             origins = []
             for slot, row in zip(kept, live, strict=True):
@@ -137,15 +143,18 @@ class Search:
                 decoder.reorder(kept, origins)
                 copied = copied.reshape(-1, len(pointers))[origins].reshape(len(live), new_width, -1)
 
-    def _scores(self, log_probabilities: Floats, live: list[_Row], plain_words: Flags) -> Floats:
+    def _scores(self, log_probabilities: Floats, live: list[_Row]) -> Floats:
         """The log-probability of each beam with each action added: minus infinity for one that is not allowed."""
-        flags = np.array([[self._constraints.allowed(beam.state) for beam in row.beams] for row in live])
-        symbols, copies_plain, copies_any = flags[..., :-2], flags[..., -2:-1], flags[..., -1:]
-        allowed = np.concatenate([symbols, (copies_plain & plain_words) | copies_any], -1)
+        allowed = np.zeros(log_probabilities.shape, bool)
+        for row, of_row in zip(live, allowed, strict=True):
+            for beam, of_beam in zip(row.beams, of_row, strict=True):
+                if beam is not _DEAD:
+                    flags = self._constraints.allowed(beam.progress, row.sources)
+                    of_beam[: len(flags)] = flags
         so_far = np.array([[[beam.score] for beam in row.beams] for row in live], np.float32)
         return np.where(allowed, log_probabilities + so_far, -np.inf)
 
-    def _grow(self, row: _Row, candidates: list[_Candidate], is_last: bool) -> None:
+    def _grow(self, row: _Row, candidates: list[_Candidate], may_end: list[bool], is_last: bool) -> None:
         if row.must_be_sure:
             row.rival = max(row.rival, candidates[1].score)
         grown: list[_Beam] = []
@@ -157,14 +166,18 @@ class Search:
                 row.found.append(Hypothesis(beam.actions, score))
                 row.found.sort(key=lambda hypothesis: -hypothesis.log_probability)
                 continue
-            is_pointer = action >= self._first_pointer
-            next_word = action - self._first_pointer + 1 if is_pointer else beam.next_word
-            state = self._tracker.advance(beam.state, action)
-            grown.append(_Beam((*beam.actions, action), score, state, next_word, origin))
+            progress = self._constraints.advance(beam.progress, action)
+            complete = len(beam.actions) if may_end[origin] else beam.complete
+            grown.append(_Beam(progress, (*beam.actions, action), score, origin, complete))
         if is_last:
             grown = []
         if not grown and not row.found and not row.must_be_sure:
-            row.found = [Hypothesis(beam.actions, beam.score, False) for beam in row.beams if beam is not _DEAD]
+            # It has run out of steps or of choices, and goes back to where it could have ended.
+            row.found = [
+                Hypothesis(beam.actions[: None if ends else beam.complete or None], beam.score, False)
+                for beam, ends in zip(row.beams, may_end, strict=True)
+                if beam is not _DEAD
+            ]
         row.beams = grown
 
 

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 import torch
 
-from .constraints import Flags
 from .decoder import Decoder, KeysValues, Memory
+from .guiding import Flags
 from .search import Floats, Integers
 
 
 class TorchSteps:
     """A step copies to the host once, for all rows and beams together."""
 
-    def __init__(self, decoder: Decoder, memory: Memory) -> None:
-        self._decoder, self._batch = decoder, memory
+    def __init__(self, decoder: Decoder, memory: Memory, encoded: torch.Tensor) -> None:
+        self._decoder, self._batch, self._encoded = decoder, memory, encoded
         self._device = memory.word_mask.device
 
     def start(self, rows: Sequence[int]) -> None:
@@ -39,3 +39,8 @@ class TorchSteps:
         self._keep(rows)
         sources = torch.tensor(origins, device=self._device)
         self._cache = [(keys.index_select(0, sources), values.index_select(0, sources)) for keys, values in self._cache]
+
+    def summaries(self) -> Floats:
+        mask = self._batch.attention_mask[:, 0, 0, :, None]
+        means: Floats = ((self._encoded.float() * mask).sum(1) / mask.sum(1)).cpu().numpy()
+        return means

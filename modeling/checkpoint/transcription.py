@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from .actions import Action
 from .copying import STYLES, Copy, Words, restyle
 from .form_tokens import CLOSER, Notation
-from .task import Symbol
+from .numbers_in_words import as_digits
+from .task import Symbol, Task
 
 # What a notation writes around a value: `en.person.alice`, `boston:_ci`, `want-01`, `<http://a.org/Oslo>`.
 _MARKED = [
@@ -58,27 +59,33 @@ def _is_head(tokens: Sequence[str], index: int, notation: Notation) -> bool:
 class Transcriber:
     """Transcribes one form, with its utterance at hand."""
 
-    def __init__(self, words: Words, notation: Notation, default_style: str) -> None:
-        self.words = words
-        self.notation = notation
-        self.space = notation.space
-        self.default_style = default_style
-        self.styles = (default_style, *(style for style in STYLES if style != default_style))
+    def __init__(self, words: Words, task: Task) -> None:
+        self.words, self.task, self.notation = words, task, task.notation
+        self.space = task.notation.space
+        self.styles = (task.style, *(style for style in STYLES if style != task.style))
         self.copied: list[int] = []
+        # By the index of each token that is copied.
+        self.sources: dict[int, list[Copy]] = {}
+        # What the next copy is the value of.
+        self.slot = ""
 
-    def actions(self, tokens: Sequence[str], never_copied: Container[str]) -> list[Action]:
-        values = {index for index in copyable(tokens, self.notation) if tokens[index] not in never_copied}
+    def actions(self, tokens: Sequence[str]) -> list[Action]:
+        values = {index for index in copyable(tokens, self.notation) if tokens[index] not in self.task.never_copied}
         items: list[Symbol | Copy] = []
         for index, token in enumerate(tokens):
             if index in values and (parts := self.parts(token)):
-                self.copied += [word for part in parts if isinstance(part, Copy) for word in part.words]
+                self.sources[index] = [part for part in parts if isinstance(part, Copy)]
+                self.copied += [word for copy in self.sources[index] for word in copy.words]
                 for item in self._copy_items(token, parts):
                     self._append(items, item)
-            elif index and self._joins_head_and_bracket(tokens, index):
+                    self.slot = item.slot_after(self.slot) if isinstance(item, Symbol) else self.slot
+                continue
+            symbol = self._symbol(token)
+            self.slot = symbol.slot_after(self.slot)
+            if index and self._joins_head_and_bracket(tokens, index):
                 assert isinstance(items[-1], Symbol)
-                items[-1] = items[-1].fuse(self._symbol(token))
-            else:
-                items.append(self._symbol(token))
+                symbol = items.pop().fuse(symbol)  # type: ignore[union-attr]
+            items.append(symbol)
         return [action for item in items for action in self._spell_out(item)]
 
     def _joins_head_and_bracket(self, tokens: Sequence[str], index: int) -> bool:
@@ -132,7 +139,7 @@ class Transcriber:
         """Of several places, the one that goes on from the last copy, or else one that is not yet copied."""
         following = self.copied[-1] + 1 if self.copied else 0
         found: list[Copy] = []
-        for copy in self.words.copies(value, self.styles):
+        for copy in self._copies(value):
             if found and copy.style != found[0].style:
                 break
             if in_string or all(_is_plain(self.words, word, self.notation) for word in copy.words):
@@ -140,6 +147,15 @@ class Transcriber:
                     return copy
                 found.append(copy)
         return min(found, key=lambda copy: copy.words[0] in self.copied, default=None)
+
+    def _copies(self, value: str) -> Iterator[Copy]:
+        """Every run of words that this slot would write as the value."""
+        literal = self.words.copies(value, self.styles)
+        if self.slot not in self.task.digit_slots:
+            yield from literal
+            return
+        yield from (copy for copy in literal if as_digits(self.words.spell(copy.words)) in (None, value))
+        yield from (Copy(run, self.task.style) for run, digits in self.words.numbers.items() if digits == value)
 
     def _symbol(self, token: str) -> Symbol:
         text = self.space + token + self.space
@@ -176,6 +192,8 @@ class Transcriber:
                 items.append(item)
 
     def _runs_on(self, before: Copy, between: Symbol, after: Copy) -> bool:
+        if self.slot in self.task.digit_slots:
+            return False
         if before.style != after.style or before.style not in ("lower", "same", "upper"):
             return False
         if self.words.gap(before.words[-1], after.words[0]) != between.text:
@@ -186,4 +204,4 @@ class Transcriber:
     def _spell_out(self, item: Symbol | Copy) -> list[Action]:
         if isinstance(item, Symbol):
             return [item]
-        return [*item.words] if item.style == self.default_style else [*item.words, item.style]
+        return [*item.words] if item.style == self.task.style else [*item.words, item.style]

@@ -9,7 +9,17 @@ from pathlib import Path
 from .form_tokens import Notation
 
 
-def code_of(module: Path) -> dict[str, Path]:
+def checkpoint_code() -> dict[str, Path]:
+    return _code_of(Path(__file__).with_name("modeling_pointer.py"))
+
+
+def export_code() -> dict[str, Path]:
+    return _code_of(Path(__file__).with_name("onnx_engine.py")) | _code_of(
+        Path(__file__).with_name("pointer_runtime.py")
+    )
+
+
+def _code_of(module: Path) -> dict[str, Path]:
     """A module and all the siblings that it needs: each one's name, and where it comes from."""
     found: dict[str, Path] = {}
     waiting = [module]

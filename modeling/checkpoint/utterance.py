@@ -50,8 +50,8 @@ def _shape(words: Words, index: int) -> int:
 class UtteranceReader:
     """It takes over a `tokenizers.Tokenizer`, whose settings then never change, which makes it safe in threads."""
 
-    def __init__(self, tokenizer: Any, limit: int) -> None:
-        self.tokenizer, self.limit = tokenizer, limit
+    def __init__(self, tokenizer: Any, limit: int, parts_units: bool) -> None:
+        self.tokenizer, self.limit, self.parts_units = tokenizer, limit, parts_units
         tokenizer.no_truncation()
         tokenizer.no_padding()
         # "[SEP]" in an utterance is plain text.
@@ -68,9 +68,9 @@ class UtteranceReader:
         is_cut = len(ends) > self.limit
         if is_cut:
             ids, ends = [*ids[: self.limit + 1], ids[-1]], ends[: self.limit]
-        words = Words(text, ends[-1] if is_cut else None)
+        words = Words(text, ends[-1] if is_cut else None, self.parts_units)
         if len(words) > self.limit:
-            words, is_cut = Words(text, words.spans[self.limit][0]), True
+            words, is_cut = Words(text, words.spans[self.limit][0], self.parts_units), True
         if not words or not ends:
             raise InputError("An utterance is empty. Give the text to parse.")
         positions = [min(bisect_right(ends, start), len(ends) - 1) + 1 for start, _ in words.spans]

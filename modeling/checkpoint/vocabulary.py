@@ -36,7 +36,7 @@ class Vocabulary:
 
     def transcribe(self, form: str, words: Words) -> list[Action]:
         """The form's actions, token by token."""
-        return Transcriber(words, self.notation, self.task.style).actions(self.tokens(form), self.task.never_copied)
+        return Transcriber(words, self.task).actions(self.tokens(form))
 
     def shorten(self, actions: Sequence[Action]) -> list[Action]:
         """Fuse symbols into the longest that the task knows, and leave the last brackets to END."""
@@ -64,7 +64,7 @@ class Vocabulary:
         return self.shorten(self.transcribe(form, words))
 
     def to_form(self, actions: Iterable[Action], words: Words) -> str:
-        form = render(actions, words, self.notation, self.task.style)
+        form = render(actions, words, self.task)
         return restore(form, self.notation) if self.notation.is_graph else form
 
     def to_ids(self, actions: Iterable[Action]) -> list[int]:

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from mr_forms import MrkitError
 from pointer_parser.loading import is_export
 from pointer_parser.paper import PAPER, caveat, figure
-from pointer_parser.records import RECORD, corpora_of, licence_of, load_record, save_json
+from pointer_parser.records import RECORD, corpora_of, dev_results, licence_of, load_record, save_json
 
 CARD, CURVES = "README.md", "learning_curves.png"
 _TAGS = "tags: [semantic-parsing, pointer-network, mrkit]"
@@ -53,7 +53,7 @@ def write_card(record: dict[str, Any], folder: Path) -> None:
         {"results": {}} | record,
         corpora=corpora,
         licence=licence_of(record),
-        kept=next(point["tasks"] for point in record["history"] if point["step"] == record["kept_step"]),
+        measured=dev_results(record),
         curves=CURVES,
         encoder_is_public=not Path(record["recipe"]["encoder"]).exists(),
     )

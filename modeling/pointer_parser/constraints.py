@@ -1,51 +1,88 @@
-"""Which actions may come next, so that a form is always balanced."""
+"""Which actions may come next: those that keep the form balanced, follow its guide, and copy as the rows do."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
-from .copying import STYLES
-from .form_tokens import OPENER
-from .task import Symbol, Task
-from .tree_state import FINISH, POINTER, START, STYLE, State, edges
+from .balancing import Balance
+from .copy_rules import Demand, Sources
+from .guiding import Flags, Guide, Unguided
+from .learned_guide import LearnedGuide
+from .task import Task
+from .tree_state import POINTER, State, TreeTracker
+from .vocabulary import END, FIRST_SYMBOL, UNKNOWN, table_size
 
-Flags = NDArray[np.bool_]
+
+class Progress(NamedTuple):
+    """All that a sequence of actions has settled."""
+
+    guided: Hashable
+    tree: State = State()
+    # The word after the last one copied.
+    next_word: int = 0
+    # Of the last run of pointers: its first word, and what was asked of it.
+    first_word: int = 0
+    demand: Demand = Demand("", "", None)
 
 
 class Constraints:
     def __init__(self, task: Task) -> None:
-        self._task = task
-        self._follows = task.follows | {POINTER + POINTER}
-        # No symbol depends on brackets further out than this.
-        self._reach = max((len(symbol.closes) for symbol in task.symbols), default=0) + 1
-        self._masks: dict[tuple[str, str, str], Flags] = {}
+        self._task, self._first_pointer = task, table_size(task)
+        self._balance, self._tracker = Balance(task), TreeTracker(task)
+        self._closed = np.array([len(symbol.closes) - len(symbol.opens) for symbol in task.symbols], int)
 
-    def allowed(self, state: State) -> Flags:
-        """A flag for each id below the pointers, then whether a plain word may be copied, and whether any may."""
-        key = (state.edge, state.quote, state.opened[-self._reach :])
-        if key not in self._masks:
-            self._masks[key] = self._mask(*key)
-        return self._masks[key]
+    @cached_property
+    def _guide(self) -> Guide:
+        return LearnedGuide(self._task) if self._task.syntax else Unguided(len(self._task.symbols))
 
-    def _mask(self, edge: str, quote: str, opened: str) -> Flags:
-        needs_root = self._task.single_root and edge == START
-        is_complete = self._task.single_root and edge != START and not opened
+    @property
+    def start(self) -> Progress:
+        return Progress(self._guide.start)
 
-        def follows(first: str) -> bool:
-            return edge + first in self._follows
+    def advance(self, progress: Progress, action: int) -> Progress:
+        guided, tree, next_word, first_word, demand = progress
+        if action >= self._first_pointer:
+            next_word = action - self._first_pointer + 1
+            if tree.edge != POINTER:
+                first_word, demand = next_word - 1, self._demand(progress)
+                guided = self._guide.after_copy(guided)
+        elif action >= FIRST_SYMBOL:
+            guided = self._guide.after_symbol(guided, action - FIRST_SYMBOL)
+        return Progress(guided, self._tracker.advance(tree, action), next_word, first_word, demand)
 
-        def fits(symbol: Symbol) -> bool:
-            if is_complete or (needs_root and not symbol.opens):
-                return False
-            to_close = "".join(OPENER[closer] for closer in reversed(symbol.closes))
-            return symbol.inside == quote and opened.endswith(to_close) and follows(edges(symbol)[0])
+    def _demand(self, progress: Progress) -> Demand:
+        return Demand(progress.tree.slot, progress.tree.quote, self._guide.options(progress.guided).check)
 
-        styles = [follows(STYLE)] * len(STYLES)
-        symbols = [fits(symbol) for symbol in self._task.symbols]
-        copies = follows(POINTER) and not is_complete and not needs_root
-        # Ending closes all that is open, so it may come wherever a closing bracket may.
-        closes = bool(opened) and not quote and any(map(follows, ")]}"))
-        is_stuck = not any([*styles, *symbols, copies])
-        ends, unknown = follows(FINISH) or closes or is_stuck, False
-        return np.array([ends, unknown, *styles, *symbols, copies, copies and bool(quote)])
+    def allowed(self, progress: Progress, sources: Sources) -> Flags:
+        """A flag for each id of an action, the pointers included."""
+        tree, options = progress.tree, self._guide.options(progress.guided)
+        balanced, may_copy = self._balance.allowed(tree)
+        flags = np.concatenate([balanced, sources.nothing])
+        styles, symbols = flags[UNKNOWN + 1 : FIRST_SYMBOL], flags[FIRST_SYMBOL : self._first_pointer]
+        symbols &= options.symbols
+        flags[END] &= options.may_end
+        if tree.edge == POINTER:
+            run = sources.going_on(progress.demand, progress.first_word, progress.next_word - 1)
+            flags[self._first_pointer :] = run.pointers
+            styles &= run.styles
+            if not run.may_stop:
+                flags[END], symbols[:] = False, False
+        elif may_copy and options.may_copy:
+            flags[self._first_pointer :] = sources.starts(self._demand(progress), progress.next_word)
+        if sources.copies_all:
+            self._keep_to_the_words(flags, progress, sources)
+        return flags
+
+    def _keep_to_the_words(self, flags: Flags, progress: Progress, sources: Sources) -> None:
+        """The form ends when its words do: no sooner, and with no bracket opened after them."""
+        symbols = flags[FIRST_SYMBOL : self._first_pointer]
+        if sources.due(progress.next_word) is not None:
+            flags[END] = False
+            if self._task.single_root:
+                symbols &= self._closed < len(progress.tree.opened)
+        elif flags[END]:
+            symbols &= self._closed >= 0

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from mr_corpora.catalog import CORPORA
@@ -22,6 +23,7 @@ from pointer_parser.fingerprints import fingerprint
 from pointer_parser.held_out import ParserRows, corpus_splits, replacing
 from pointer_parser.loading import find_folder, load_parser
 from pointer_parser.parsing import Parse
+from pointer_parser.reliability import reliability
 from pointer_parser.stored_formalism import StandIn, formalism_of
 from pointer_parser.valid_rows import valid_rows
 
@@ -166,7 +168,23 @@ class Examiner:
         scored = [rows[verdict["row"]] for verdict in scores.verdicts]
         scores.summary["skipped"] += len(exam.rows) - len(rows)
         scores.summary["seen_in_training"] = self.count_seen(exam.task, scored)
+        scores.summary.update(self._self_knowledge(exam, parses, scores))
         return Evaluation(exam.task, rows, predictions, scores, parses)
+
+    def _self_knowledge(self, exam: Exam, parses: Sequence[Parse], scores: Scores) -> dict[str, float | None]:
+        """How well `confidence` and `in_scope` do, where the parser has them."""
+        scored, found = [parses[verdict["row"]] for verdict in scores.verdicts], dict[str, float | None]()
+        if scored[0]["confidence"] is not None:
+            are_right = [verdict["equivalent_match"] for verdict in scores.verdicts]
+            found |= reliability([parse["confidence"] for parse in scored], are_right)
+        if scored[0]["in_scope"] is not None:
+            found["in_scope_kept"] = 100 * fmean(parse["in_scope"] for parse in scored)
+            source = exam.source
+            own = source.out_of_scope(self.split) if source and self.split in source.splits else []
+            if others := (source and source.out_of_scope_examples()) or own:
+                judged = self.parser(others, task=exam.task)
+                found["out_of_scope_caught"] = 100 * fmean(not parse["in_scope"] for parse in judged)
+        return found
 
 
 def _engines(exams: Sequence[Exam], database: Any, predicates: Any) -> dict[str, Engine]:

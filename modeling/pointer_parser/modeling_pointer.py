@@ -16,13 +16,14 @@ from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .configuration_pointer import PointerParserConfig
+from .copying import Words
 from .decoder import Decoder, Memory
 from .pipeline_pointer import PIPELINE_TASK, SemanticParsingPipeline
 from .processing_pointer import IGNORED
 from .search import Hypothesis, Search
 from .task import InputError, read_tasks
 from .torch_steps import TorchSteps
-from .travelling import code_of
+from .travelling import checkpoint_code
 from .utterance import WORD_SHAPES
 from .vocabulary import END, UNKNOWN, table_size
 
@@ -106,7 +107,7 @@ class PointerParser(PreTrainedModel):
 
     def _encode(
         self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
-    ) -> tuple[Decoder, Memory]:
+    ) -> tuple[Decoder, Memory, Tensor]:
         task, *others = set(task_ids.tolist())
         if others:
             raise InputError("A batch must hold one task only.")
@@ -114,7 +115,7 @@ class PointerParser(PreTrainedModel):
         states, mask, positions = self.read_tokens(embedded, attention_mask, shapes, word_positions, task_ids)
         assert mask is not None
         decoder = self.decoder_of(task)
-        return decoder, decoder.remember(states, mask, positions, *self.symbols_of(task))
+        return decoder, decoder.remember(states, mask, positions, *self.symbols_of(task)), states
 
     def forward(
         self,
@@ -126,6 +127,8 @@ class PointerParser(PreTrainedModel):
         labels: Tensor | None = None,
         places: Tensor | None = None,
         plain_words: Tensor | None = None,
+        tags: Tensor | None = None,
+        characters: Tensor | None = None,
     ) -> ParserOutput:
         """The mean loss per action of `labels`, and the logits from which it comes.
 
@@ -135,7 +138,7 @@ class PointerParser(PreTrainedModel):
             raise InputError(
                 "Logits need forms: encode each row with its form. To parse, use generate or the pipeline."
             )
-        decoder, memory = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
+        decoder, memory, _ = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
         previous = functional.pad(labels[:, :-1].clamp(min=END), (1, 0), value=END)  # (rows, steps)
         words = previous - len(memory.symbols)  # negative where the action is no pointer
         steps = torch.arange(labels.shape[1], device=labels.device)
@@ -151,6 +154,8 @@ class PointerParser(PreTrainedModel):
         uniform = -(log_probabilities.where(possible, 0).sum(-1) / possible.sum(-1)).mean()
         smoothing = self.config.label_smoothing if self.training else 0.0
         loss = (1 - smoothing) * functional.nll_loss(log_probabilities, labels[counted]) + smoothing * uniform
+        if self.training and self.config.tagging and tags is not None:
+            loss = loss + self.config.tagging * _tagging_loss(memory, tags.unflatten(1, (-1, 2)))
         if not self.training:
             logits = functional.pad(logits, (0, self._most_actions - logits.shape[-1]), value=-math.inf)
         return ParserOutput(loss=loss, logits=logits)
@@ -172,11 +177,19 @@ class PointerParser(PreTrainedModel):
         num_beams: int = 1,
         num_return_sequences: int = 1,
         max_new_tokens: int | None = None,
+        characters: Tensor | None = None,
     ) -> list[list[Hypothesis]]:
         """Each row's best sequences of action ids, which `PointerProcessor.decode` turns into forms."""
         decoder = self.step_decoder(input_ids, attention_mask, shapes, word_positions, task_ids)
+        if characters is None:
+            # A format-1 processor says only which words are plain, and its tasks need no more. A backtick is not.
+            rows = zip(plain_words.tolist(), (word_positions > 0).sum(1).tolist(), strict=True)
+            texts = [" ".join("x" if is_plain else "`" for is_plain in flags[:count]) for flags, count in rows]
+        else:
+            texts = ["".join(map(chr, row)) for row in characters.tolist()]
         search = self._searches[int(task_ids[0])]
-        return search.run(decoder, plain_words.bool().cpu().numpy(), num_beams, num_return_sequences, max_new_tokens)
+        batch = [Words(text, parts_units=self.config.parts_units) for text in texts]
+        return search.run(decoder, batch, num_beams, num_return_sequences, max_new_tokens)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         """Also writes the code, so that the folder runs where mrkit is not installed."""
@@ -196,9 +209,16 @@ class PointerParser(PreTrainedModel):
         return super()._upload_modified_files(working_dir, *args, **kwargs)
 
 
+def _tagging_loss(memory: Memory, tags: Tensor) -> Tensor:
+    """Each word should name the symbol that it is copied under. That reaches the encoder sooner than decoding does."""
+    vectors = torch.stack([memory.as_next[:, :-1], memory.as_copied[:, :-1]], 2)  # (rows, words, 2, size)
+    logits = vectors[memory.word_mask] @ memory.symbols.T
+    return functional.cross_entropy(logits.flatten(0, 1).float(), tags[memory.word_mask].flatten())
+
+
 def travelling_code() -> dict[str, Path]:
     """The files of code in a saved parser, and where each comes from."""
-    return code_of(Path(__file__))
+    return checkpoint_code()
 
 
 def _write_code(folder: str | os.PathLike[str]) -> None:

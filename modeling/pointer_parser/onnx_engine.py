@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from .constraints import Flags
+from .guiding import Flags
 from .parsing import Parser
 from .search import Floats, Integers
 from .task import InputError, Task, read_tasks
@@ -34,7 +34,7 @@ def load_export(folder: Path, threads: int = 1) -> Parser:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     except Exception as error:  # tokenizers raises no narrower kind
         raise InputError(f"{folder / 'tokenizer.json'} is missing or damaged: {error}") from None
-    reader = UtteranceReader(tokenizer, config["max_utterance_tokens"])
+    reader = UtteranceReader(tokenizer, config["max_utterance_tokens"], config.get("parts_units", False))
     return Parser(tasks, reader, OnnxEngine(folder, tasks, config["decoders"], threads))
 
 
@@ -78,14 +78,14 @@ class OnnxEngine:
             *(np.array([ids], np.int64) for ids in inputs), np.array([task], np.int64)
         )
         start, step = self._decoders[task if len(self._decoders) > 1 else 0]
-        return OnnxSteps(step, start(states, word_positions, self._symbol_ids[task]))
+        return OnnxSteps(step, start(states, word_positions, self._symbol_ids[task]), states)
 
 
 class OnnxSteps:
     """One utterance's decoder."""
 
-    def __init__(self, step: _Graph, started: list[Floats]) -> None:
-        self._step = step
+    def __init__(self, step: _Graph, started: list[Floats], encoded: Floats) -> None:
+        self._step, self._encoded = step, encoded
         # Each layer has keys and values for the utterance, and will have them for the actions so far.
         self._memory = started
         attended = [tensor for tensor in started if tensor.ndim == 4]
@@ -102,3 +102,7 @@ class OnnxSteps:
 
     def reorder(self, rows: Sequence[int], origins: Sequence[int]) -> None:
         self._cache = [tensor.take(origins, 0) for tensor in self._cache]
+
+    def summaries(self) -> Floats:
+        means: Floats = self._encoded.mean(1)
+        return means

@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
-from .search import Hypothesis, Search, StepDecoder
+from .calibration import Calibration
+from .reader_check import reader_of
+from .search import Floats, Hypothesis, Search, StepDecoder
 from .task import InputError, Task, task_index
-from .transcription import plain_words
 from .utterance import Utterance, UtteranceReader
 from .vocabulary import Vocabulary
 
@@ -31,6 +30,14 @@ class Engine(Protocol):
     takes_batches: bool
 
     def encode(self, utterances: Sequence[Utterance], task: int) -> StepDecoder: ...
+
+
+class Finding(NamedTuple):
+    """What the search makes of one utterance."""
+
+    hypotheses: list[Hypothesis]
+    # Its place in the encoder's space.
+    summary: Floats
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,6 +62,8 @@ class Parser:
         self.task_names = [task.name for task in tasks]
         self._vocabularies = [Vocabulary(task) for task in tasks]
         self._searches = [Search(task) for task in tasks]
+        self._calibrations = [Calibration(task.calibration) for task in tasks]
+        self._readers = [reader_of(task) for task in tasks]
 
     def task_index(self, name: str | None) -> int:
         return task_index(self.task_names, name)
@@ -76,31 +85,39 @@ class Parser:
         remaining = iter(texts)
         while window := [self.reader.read(text) for text in islice(remaining, window_size)]:
             order = sorted(range(len(window)), key=lambda index: len(window[index].input_ids))
-            found: dict[int, list[Hypothesis]] = {}
+            found: dict[int, Finding] = {}
             for start in range(0, len(order), size):
                 batch = order[start : start + size]
-                hypotheses = self.search([window[index] for index in batch], task, num_beams, n_best or 1)
-                found.update(zip(batch, hypotheses, strict=True))
+                findings = self.search([window[index] for index in batch], task, num_beams, n_best or 1)
+                found.update(zip(batch, findings, strict=True))
             for index, utterance in enumerate(window):
                 yield self.describe(found[index], utterance, task, n_best)
 
-    def search(self, batch: Sequence[Utterance], task: int, num_beams: int, n_best: int) -> list[list[Hypothesis]]:
-        plain = np.zeros((len(batch), max(len(utterance.words) for utterance in batch)), bool)
-        for flags, utterance in zip(plain, batch, strict=True):
-            flags[: len(utterance.words)] = plain_words(utterance.words, self.tasks[task].notation)
+    def search(self, batch: Sequence[Utterance], task: int, num_beams: int, n_best: int) -> list[Finding]:
+        decoder, words = self.engine.encode(batch, task), [utterance.words for utterance in batch]
         # Several sequences can spell one form, so more are sought than are wanted.
         sought = 1 if n_best == 1 else 2 * n_best
-        return self._searches[task].run(self.engine.encode(batch, task), plain, max(num_beams, n_best), sought)
+        found = self._searches[task].run(decoder, words, max(num_beams, n_best), sought)
+        return list(map(Finding, found, decoder.summaries()))
 
-    def describe(self, hypotheses: list[Hypothesis], utterance: Utterance, task: int, n_best: int | None) -> Parse:
-        vocabulary = self._vocabularies[task]
+    def describe(self, finding: Finding, utterance: Utterance, task: int, n_best: int | None) -> Parse:
+        vocabulary, calibration, best = self._vocabularies[task], self._calibrations[task], finding.hypotheses[0]
         forms: dict[str, dict[str, Any]] = {}
-        for ids, log_probability, finished in hypotheses:
+        for ids, log_probability, finished in finding.hypotheses:
             form = vocabulary.to_form(vocabulary.from_ids(ids), utterance.words)
-            well_formed = finished and vocabulary.notation.is_balanced(form)
-            forms.setdefault(form, {"form": form, "score": math.exp(log_probability), "well_formed": well_formed})
+            if form not in forms:
+                well_formed = self._readers[task](form, finished)
+                forms[form] = {"form": form, "score": math.exp(log_probability), "well_formed": well_formed}
         ranked = list(forms.values())
-        copied = {action - vocabulary.size for action in hypotheses[0].actions if action >= vocabulary.size}
-        parse = {"utterance": utterance.text, "task": self.task_names[task], **ranked[0]}
-        parse |= {"truncated": utterance.truncated, "copied": utterance.spans(sorted(copied))}
+        copied = {action - vocabulary.size for action in best.actions if action >= vocabulary.size}
+        signs = best.log_probability, len(best.actions)
+        parse = {
+            "utterance": utterance.text,
+            "task": self.task_names[task],
+            **ranked[0],
+            "truncated": utterance.truncated,
+            "copied": utterance.spans(sorted(copied)),
+            "confidence": calibration.confidence(*signs),
+            "in_scope": calibration.in_scope(finding.summary, *signs) if calibration.knows_scope else None,
+        }
         return parse | {"alternatives": ranked[:n_best]} if n_best else parse

@@ -29,7 +29,9 @@ class PointerProcessor:
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError("The parser's tokenizer has no vocabulary. Put its tokenizer.json back in its folder.")
         self.config, self.tokenizer = config, tokenizer
-        self.reader = UtteranceReader(copy.deepcopy(tokenizer.backend_tokenizer), config.max_utterance_tokens)
+        self.reader = UtteranceReader(
+            copy.deepcopy(tokenizer.backend_tokenizer), config.max_utterance_tokens, config.parts_units
+        )
         # Not by the configuration: transformers may load that from another copy of this code, with other classes.
         self.tasks = read_tasks(config.tasks)
         self.vocabularies = [Vocabulary(task) for task in self.tasks]
@@ -60,8 +62,15 @@ class PointerProcessor:
     def features(self, utterance: Utterance, task: int, labels: list[int] | None = None) -> Features:
         inputs = self.inputs(utterance, task)
         if labels is None:
-            return inputs | {"plain_words": plain_words(utterance.words, self.tasks[task].notation)}
-        return inputs | {"labels": labels, "places": self._trackers[task].places(labels)}
+            words = utterance.words
+            characters = list(map(ord, words.text[: words.spans[-1][1]]))
+            return inputs | {"plain_words": plain_words(words, self.tasks[task].notation), "characters": characters}
+        tracker = self._trackers[task]
+        return inputs | {
+            "labels": labels,
+            "places": tracker.places(labels),
+            "tags": tracker.tags(labels, len(utterance.words)),
+        }
 
     def encode(self, utterance: str, form: str | None = None, task: str | None = None) -> Features:
         """One row's features: with a `form` for `forward`, and without for `generate`."""

@@ -93,3 +93,9 @@ def own_files(folder: Path) -> list[Path]:
     """A parser's files and folders of rows, without whatever else was put beside them."""
     kinds = ["config.json", "tokenizer*.json", "fingerprints.json", "README.md", "*.safetensors", "*.onnx", "*.py"]
     return [path for kind in [*kinds, "learning_curves.png", RECORD, HELD_OUT, REHEARSAL] for path in folder.glob(kind)]
+
+
+def dev_results(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The evaluation of the kept weights or, if those have learned from dev rows, the last one before that."""
+    until_kept = [point for point in record["history"] if point["step"] <= record["kept_step"]]
+    return next((point for point in reversed(until_kept) if not point.get("trained_on_dev")), {"step": 0, "tasks": {}})

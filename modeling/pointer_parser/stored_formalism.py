@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mr_forms import Formalism, FormError, Tree, get_formalism
-from mr_forms.registry import is_built_in
+from mr_forms import Formalism, FormError, Tree
+from mr_forms.registry import stored_formalism
 from pointer_parser.task import Task
 
 
@@ -20,9 +20,4 @@ class StandIn(Formalism):
 
 
 def formalism_of(task: Task) -> Formalism:
-    """A name in a downloaded file never leads to a path."""
-    if task.grammar:
-        from mr_forms.grammar import Grammar
-
-        return Grammar(task.formalism, task.grammar)
-    return get_formalism(task.formalism) if is_built_in(task.formalism) else StandIn(task)
+    return stored_formalism(task.formalism, task.grammar) or StandIn(task)

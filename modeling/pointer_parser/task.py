@@ -16,6 +16,10 @@ CHECKPOINT_TYPE, EXPORT_TYPE = "mrkit-pointer-parser", "mrkit-pointer-export"
 
 _CODE = re.compile(r"""(['"]?)([)\]}]*)([(\[{]*)>(['"]?)\|(.*)""", re.DOTALL)
 
+# A single letter is more likely a variable than a name.
+_NAME = re.compile(r"[^\W\d][\w-]*\w")
+_CLOSED = re.compile(r".*[)\]}]", re.DOTALL)
+
 
 class InputError(ValueError):
     """A mistake in what the parser was given. The message names the cause and the fix."""
@@ -43,6 +47,12 @@ class Symbol(NamedTuple):
     @property
     def only_closes(self) -> bool:
         return not self.leaves and not self.opens and "".join(self.text.split()) == self.inside + self.closes != ""
+
+    def slot_after(self, slot: str) -> str:
+        """What a copy after it is the value of: the last name before it, unless a bracket has closed since."""
+        text = _CLOSED.sub("", self.text) if self.closes else self.text
+        names = _NAME.findall(text)
+        return names[-1] if names else "" if self.closes else slot
 
     @property
     def code(self) -> str:
@@ -72,6 +82,8 @@ class Task:
     style: str = "lower"
     # Values of a closed set. They are symbols even where the utterance spells them.
     never_copied: frozenset[str] = frozenset()
+    # The slots in which a number that is said in words is written in digits.
+    digit_slots: frozenset[str] = frozenset()
     # Their order gives them their ids.
     symbols: tuple[Symbol, ...] = ()
 
@@ -80,15 +92,16 @@ class Task:
     # Whether every form is one bracket and its contents.
     single_root: bool = True
     max_actions: int = 0
+    # What else the rows never do: the order of their tokens, and the ways in which they copy.
+    syntax: Mapping[str, Any] = field(default_factory=dict)
+    copying: Mapping[str, Any] = field(default_factory=dict)
+
+    # What turns a parse's score into a confidence, and what tells whether an utterance is in scope.
+    calibration: Mapping[str, Any] = field(default_factory=dict)
 
     def to_data(self) -> dict[str, Any]:
-        return vars(self) | {
-            "notation": self.notation.to_data(),
-            "grammar": dict(self.grammar),
-            "never_copied": sorted(self.never_copied),
-            "symbols": [symbol.code for symbol in self.symbols],
-            "follows": sorted(self.follows),
-        }
+        data = vars(self) | {"notation": self.notation.to_data(), "symbols": [symbol.code for symbol in self.symbols]}
+        return {key: sorted(item) if isinstance(item, frozenset) else item for key, item in data.items()}
 
 
 def read_tasks(stored: Iterable[Mapping[str, Any]], format_version: int = FORMAT_VERSION) -> list[Task]:
@@ -105,12 +118,11 @@ def read_tasks(stored: Iterable[Mapping[str, Any]], format_version: int = FORMAT
 
 def _read_task(data: Mapping[str, Any]) -> Task:
     is_format_1 = isinstance(data["notation"], str)
-    typed = {
+    typed: dict[str, Any] = {
         "notation": _format_1_notation(data) if is_format_1 else Notation.from_data(data["notation"]),
-        "never_copied": frozenset(data["never_copied"]),
         "symbols": tuple(map(Symbol.from_code, data["symbols"])),
-        "follows": frozenset(data["follows"]),
     }
+    typed |= {key: frozenset(data.get(key, ())) for key in ("never_copied", "digit_slots", "follows")}
     return Task(**{**data, **typed})
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .actions import Action
 from .task import Symbol, Task
-from .vocabulary import END, FIRST_SYMBOL, table_size
+from .vocabulary import END, FIRST_SYMBOL, UNKNOWN, table_size
 
 # The edges of an action: a bracket or separator as itself, or one of these.
 START, FINISH, POINTER, STYLE, _TOKEN, _MID_TOKEN = "^", "$", "p", "s", "w", "+"
@@ -46,6 +46,8 @@ class State(NamedTuple):
     levels: tuple[Level, ...] = (Level(),)
     # The last action opened a bracket without naming it, so the next one does.
     unnamed: bool = False
+    # What a copy here is the value of.
+    slot: str = ""
 
     @property
     def place(self) -> tuple[int, int, int, int]:
@@ -58,6 +60,7 @@ class TreeTracker:
         self._symbols = task.symbols
         self._first_pointer = table_size(task)
         self._last_edges = [edges(symbol)[1] for symbol in task.symbols]
+        self._slots = [symbol.slot_after("") for symbol in task.symbols]
         self._has_name = [any(map(str.isalnum, symbol.text)) for symbol in task.symbols]
         # In a graph, the name before a bracket is a role. The node's own name comes inside.
         self._is_graph = task.notation.is_graph
@@ -68,13 +71,13 @@ class TreeTracker:
             levels[-2] = levels[-2]._replace(sibling=action)
             levels[-1] = Level(parent=action)
         if action < FIRST_SYMBOL:
-            return State(STYLE, state.quote, state.opened, tuple(levels))
+            return State(STYLE, state.quote, state.opened, tuple(levels), False, state.slot)
         if action < self._first_pointer:
             return self._after_symbol(state, levels, action)
         if not state.unnamed:
             starts_argument = state.edge != POINTER
             levels[-1] = Level(levels[-1].parent, action, levels[-1].arguments + starts_argument)
-        return State(POINTER, state.quote, state.opened, tuple(levels))
+        return State(POINTER, state.quote, state.opened, tuple(levels), False, state.slot)
 
     def _after_symbol(self, state: State, levels: list[Level], action: int) -> State:
         index = action - FIRST_SYMBOL
@@ -87,7 +90,8 @@ class TreeTracker:
         levels += [Level(parent=action)] * len(symbol.opens)
         ends_by_opening = bool(symbol.opens) and edge in "([{"
         unnamed = ends_by_opening and (self._is_graph or not has_name)
-        return State(edge, symbol.leaves, state.opened[:depth] + symbol.opens, tuple(levels), unnamed)
+        slot = self._slots[index] or ("" if symbol.closes else state.slot)
+        return State(edge, symbol.leaves, state.opened[:depth] + symbol.opens, tuple(levels), unnamed, slot)
 
     def places(self, actions: Iterable[int]) -> list[int]:
         """The place at which each action is chosen, one after the other."""
@@ -96,3 +100,19 @@ class TreeTracker:
             places += state.place
             state = self.advance(state, action)
         return places
+
+    def tags(self, actions: Iterable[int], word_count: int) -> list[int]:
+        """Two for each word: the symbol under which a copy starts at it, and the one under which it is copied.
+
+        END stands for a word that is not copied, and UNKNOWN for one at which a copy goes on.
+        """
+        tags, state, named = [END] * (2 * word_count), State(), END
+        for action in actions:
+            if (word := action - self._first_pointer) >= 0:
+                under = named if state.slot else state.levels[-1].parent
+                under = under if under < self._first_pointer else UNKNOWN
+                tags[2 * word : 2 * word + 2] = UNKNOWN if state.edge == POINTER else under, under
+            elif action >= FIRST_SYMBOL and self._slots[action - FIRST_SYMBOL]:
+                named = action
+            state = self.advance(state, action)
+        return tags

@@ -24,7 +24,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Choose a representation": [choosing.iss, choosing.compare, choosing.explain, choosing.register],
     "Improve a representation": [rewriting.advise, rewriting.rewrite],
     "Train and use a parser": [training.train, parsing.parse, parsing.eval, scoring.score],
-    "Ship a parser": [shipping.export, shipping.serve],
+    "Ship a parser": [parsing.calibrate, shipping.export, shipping.serve],
     "Data, experiments and sharing": [experiments.reproduce, sharing.demo, sharing.publish],
 }
 for _panel, _commands in _PANELS.items():

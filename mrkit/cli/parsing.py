@@ -1,4 +1,4 @@
-"""`mrkit parse` and `eval`."""
+"""`mrkit parse`, `eval` and `calibrate`."""
 
 from __future__ import annotations
 
@@ -14,11 +14,14 @@ from typer import Argument, Option
 from mr_forms import MrkitError
 from mr_forms.errors import printable
 from mrkit.cli import options
-from mrkit.cli.output import logger, print_json
+from mrkit.cli.output import logger, print_json, print_table
 from mrkit.cli.outputs import files_read, refuse_overwriting
 from mrkit.cli.scoring import ByLabel, Database, Predicates, Timeout, print_scores, warn_of_gaps
 from mrkit.extras import engine_of, needing
 
+Tasks = Annotated[
+    list[str] | None, Option(help=f"One of the parser's tasks (by default all), or {options.SOURCE_HELP}")
+]
 Beams = Annotated[int, Option(min=1, help="The width of the beam. 1 is greedy search.")]
 
 
@@ -66,6 +69,8 @@ def _print_parses(parses: Iterable[Mapping[str, Any]]) -> None:
     for index, found in enumerate(parses):
         if found["truncated"]:
             logger.warning("Utterance %d is too long, and only its start was read.", index + 1)
+        if found["in_scope"] is False:
+            logger.warning("Utterance %d seems to be out of this task's scope.", index + 1)
         if "alternatives" in found:
             lines = [f"{other['score']:.3f}  {printable(other['form'])}" for other in found["alternatives"]]
             print("\n" * bool(index) + "\n".join(lines), flush=True)
@@ -85,9 +90,7 @@ def _print_parses_as_json(parses: Iterable[Mapping[str, Any]]) -> None:
 @options.with_reading_options
 def eval(
     model: options.Model,
-    task: Annotated[
-        list[str] | None, Option(help=f"One of the parser's tasks (by default all), or {options.SOURCE_HELP}")
-    ] = None,
+    task: Tasks = None,
     split: options.Split = "test",
     beams: Beams = 4,
     database: Database = None,
@@ -131,3 +134,23 @@ def eval(
     (print_json if as_json else print_scores)(summaries)
     if update_card:
         record_results(examiner.folder, summaries)
+
+
+@options.with_reading_options
+def calibrate(
+    model: Annotated[str, Argument(help="The folder of a checkpoint or an export.")],
+    task: Tasks = None,
+    device: options.Device = None,
+    reading: options.ReadingOptions = options.UNSET,
+    skip_invalid: options.SkipInvalid = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Fit a parser's `confidence` and `in_scope` on dev rows. Its weights stay as they are."""
+    with needing(engine_of(model)):
+        from pointer_parser import recalibration
+
+        counts = recalibration.calibrate(model, task or (), skip_invalid=skip_invalid, device=device, **reading)
+    if as_json:
+        print_json({name: {"rows": count} for name, count in counts.items()})
+    else:
+        print_table(["Task", "Rows fitted on"], [(name, count or "kept as it was") for name, count in counts.items()])

@@ -28,6 +28,14 @@ _MEASURES = {
     "well_formed": "Well formed",
 }
 _COUNTS = {"seen_in_training": "Seen in training"}
+# Each one's title and decimals.
+_SELF_KNOWLEDGE = {
+    "calibration_error": ("Calibration error", 3),
+    "answered_at_95": ("Answered at 95% precision", 1),
+    "threshold_at_95": ("From confidence", 3),
+    "in_scope_kept": ("Kept in scope", 1),
+    "out_of_scope_caught": ("Others caught", 1),
+}
 
 Database = Annotated[
     str | None,
@@ -62,6 +70,19 @@ def _print_labels(kind: str, table: Mapping[str, Mapping[str, Any]]) -> None:
         print_table([kind, "Confused with", "Support", "Precision", "Recall", "F1"], rows, left=2)
 
 
+def _print_self_knowledge(summaries: Mapping[str, Mapping[str, Any]]) -> None:
+    shown = {
+        key: column for key, column in _SELF_KNOWLEDGE.items() if any(key in found for found in summaries.values())
+    }
+    if shown:
+        rows = [
+            [name, *(number(summary.get(key), digits) for key, (_, digits) in shown.items())]
+            for name, summary in summaries.items()
+        ]
+        print()
+        print_table(["Task", *(title for title, _ in shown.values())], rows)
+
+
 def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
     def present(names: Mapping[str, str]) -> list[str]:
         return [name for name in names if any(name in summary for summary in summaries.values())]
@@ -80,6 +101,7 @@ def print_scores(summaries: Mapping[str, Mapping[str, Any]]) -> None:
     ]
     titles = [*map(_MEASURES.__getitem__, measures), *map(_COUNTS.__getitem__, counts)]
     print_table(["Task", "Rows", "Exact match", "95% interval", *titles], rows)
+    _print_self_knowledge(summaries)
     prefixes = {name: f"{printable(name)}: " if len(summaries) > 1 else "" for name in summaries}
     for name, summary in summaries.items():
         if tables := summary.get("by_label"):

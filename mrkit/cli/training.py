@@ -32,6 +32,9 @@ def train(
     rehearse: Annotated[
         int | None, Option(min=0, help="How many of a task's rows are saved, for fine-tuning to train on again.")
     ] = None,
+    recombine: Annotated[
+        int | None, Option(min=0, help="At most this many more rows are made from each task's own. 0 makes none.")
+    ] = None,
     steps: options.Steps = None,
     epochs: options.Epochs = None,
     minutes: options.Minutes = None,
@@ -52,6 +55,7 @@ def train(
     sources = [parse_source(text, **reading) for text in task or []]
     with needing("parser"):
         from pointer_parser import training
+        from pointer_parser.records import dev_results
 
         record = training.train(
             sources,
@@ -67,6 +71,7 @@ def train(
             sampling=sampling,
             encoder=encoder,
             rehearsal_rows=rehearse,
+            recombine=recombine,
             steps=steps,
             epochs=epochs,
             minutes=minutes,
@@ -80,7 +85,7 @@ def train(
     if as_json:
         print_json(record)
         return
-    kept = next(point["tasks"] for point in record["history"] if point["step"] == record["kept_step"])
+    kept = dev_results(record)["tasks"]
     rows = [
         (name, about["rows"]["train"], number(kept[name]["dev_exact_match"], 1))
         for name, about in record["tasks"].items()

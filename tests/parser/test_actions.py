@@ -1,6 +1,6 @@
 """Forms to actions and back."""
 
-import random
+from dataclasses import replace
 
 import penman
 import pytest
@@ -12,13 +12,11 @@ from mr_corpora.source import parse_source
 from mr_forms import get_formalism
 from mr_forms.scoring import score
 from pointer_parser.amr_linear import linearise, restore
-from pointer_parser.constraints import Constraints
 from pointer_parser.copying import Copy, Words
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.transcription import plain_words
-from pointer_parser.tree_state import State, TreeTracker
-from pointer_parser.vocabulary import END, UNKNOWN, Vocabulary
+from pointer_parser.vocabulary import UNKNOWN, Vocabulary
 from support.forms import EVERY_FORM
+from support.walks import random_forms
 
 
 def learned(mr, rows):
@@ -78,22 +76,10 @@ def test_an_unseen_symbol_cannot_be_produced():
 @pytest.mark.parametrize(("mr", "form"), EVERY_FORM)
 def test_every_allowed_sequence_is_balanced(mr, form):
     task = learned(mr, [(form, form), ("nothing to copy", form)])
-    vocabulary, constraints, rng = Vocabulary(task), Constraints(task), random.Random(0)
-    tracker = TreeTracker(task)
     # NLMaps has no way to escape a quote mark, and finds a string's end by what follows it.
     words = Words("""" ) ( ] [ { } \\ -- /* # ` a\\" b , ; 1.5 é""" + " o'hare" * (mr != "nlmaps"))
-    plain = plain_words(words, vocabulary.notation)
-    for _ in range(300):
-        state, ids = State(), []
-        for _ in range(rng.randint(1, 30)):
-            *flags, copies_plain, copies_any = constraints.allowed(state).tolist()
-            flags += [copies_any or (copies_plain and is_plain) for is_plain in plain]
-            ids.append(rng.choice([action for action, allowed in enumerate(flags) if allowed]))
-            if ids[-1] == END:
-                break
-            state = tracker.advance(state, ids[-1])
-        found = vocabulary.to_form(vocabulary.from_ids(ids), words)
-        assert vocabulary.notation.is_balanced(found) or (mr == "nlmaps" and ids[-1] != END), found
+    for found, has_ended in random_forms(replace(task, syntax={}, copying={}), [words] * 300, 30):
+        assert task.notation.is_balanced(found) or (mr == "nlmaps" and not has_ended), found
 
 
 def test_a_graph_gets_its_variables_and_re_entrancies_back():

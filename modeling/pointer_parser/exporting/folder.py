@@ -12,14 +12,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mr_forms import MrkitError
-from pointer_parser import onnx_engine, pointer_runtime
 from pointer_parser.exporting.tracing import write_graphs
 from pointer_parser.fingerprints import FINGERPRINTS
 from pointer_parser.loading import find_folder, load_pipeline
 from pointer_parser.modeling_pointer import PointerParser
 from pointer_parser.records import RECORD, licence_of, load_record
 from pointer_parser.task import EXPORT_TYPE, FORMAT_VERSION
-from pointer_parser.travelling import code_of
+from pointer_parser.travelling import export_code
 
 
 def export(model: str | os.PathLike[str], output: str | os.PathLike[str], *, int8: bool = True) -> dict[str, Any]:
@@ -36,9 +35,9 @@ def export(model: str | os.PathLike[str], output: str | os.PathLike[str], *, int
         "precision": "int8" if int8 else "float32",
         "decoders": len(network.decoders),
         "max_utterance_tokens": parser.reader.limit,
+        "parts_units": parser.reader.parts_units,
         "tasks": [task.to_data() for task in parser.tasks],
     }
-    code = code_of(Path(onnx_engine.__file__)) | code_of(Path(pointer_runtime.__file__))
     about_data = {name: source / name for name in (RECORD, FINGERPRINTS) if (source / name).is_file()}
     folder.mkdir(parents=True, exist_ok=True)
     # Nothing is left in the folder unless all of it is.
@@ -48,7 +47,7 @@ def export(model: str | os.PathLike[str], output: str | os.PathLike[str], *, int
         parser.reader.tokenizer.save(str(draft / "tokenizer.json"), pretty=False)
         (draft / "config.json").write_text(json.dumps(config, indent=1) + "\n", encoding="utf-8")
         (draft / "README.md").write_text(_card(config, record), encoding="utf-8")
-        for name, path in (code | about_data).items():
+        for name, path in (export_code() | about_data).items():
             shutil.copyfile(path, draft / name)
         for path in draft.iterdir():
             shutil.move(path, folder)

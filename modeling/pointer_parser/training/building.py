@@ -48,6 +48,7 @@ def load_encoder(recipe: Recipe) -> tuple[PointerParserConfig, Any, Weights]:
         decoder_size=recipe.decoder_size,
         decoder_heads=recipe.decoder_heads,
         decoder_feedforward=recipe.decoder_feedforward,
+        parts_units=True,
         max_utterance_tokens=min(256, encoder_config.max_position_embeddings - 5),
     )
     weights = {f"encoder.{name}": tensor for name, tensor in encoder.state_dict().items()}
@@ -73,7 +74,7 @@ def build_model(
     config = copy.deepcopy(base)
     config.store_tasks(tasks)
     config.architecture = recipe.architecture
-    config.dropout, config.label_smoothing = recipe.dropout, recipe.label_smoothing
+    config.dropout, config.label_smoothing, config.tagging = recipe.dropout, recipe.label_smoothing, recipe.tagging
     torch.manual_seed(recipe.seed)
     model = PointerParser(config)
     for decoder in model.decoders:

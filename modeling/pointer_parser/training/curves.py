@@ -13,7 +13,7 @@ from pointer_parser.card import CURVES
 
 def draw_curves(record: dict[str, Any], folder: Path) -> None:
     """A panel for each task, with exact match on training and dev rows."""
-    history = record["history"]
+    history = [point for point in record["history"] if not point.get("trained_on_dev")] or record["history"]
     names = list(history[0]["tasks"])
     columns = min(len(names), 4)
     rows = math.ceil(len(names) / columns)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import logging
 import platform
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 
 import torch
 from accelerate import Accelerator
 
 from mr_forms.version import VERSION
+from pointer_parser.calibrating import LEAST_ROWS, Calibrator, Evidence
 from pointer_parser.card import CARD, has_foreign_card, write_card
 from pointer_parser.records import save_json
+from pointer_parser.task import Task
 from pointer_parser.training.curves import draw_curves
 from pointer_parser.training.loop import Loop
+from pointer_parser.training.monitoring import parser_of
 
 logger = logging.getLogger("mrkit")
 
@@ -21,12 +25,27 @@ logger = logging.getLogger("mrkit")
 def save_best(loop: Loop) -> None:
     model = loop.learner.average
     model.load_state_dict(loop.position.best_weights, strict=False)
+    model.config.store_tasks(_calibrated(loop))
     weights = model.state_dict()
     if loop.plan.about["half"]:
         weights = {name: tensor.half() if tensor.is_floating_point() else tensor for name, tensor in weights.items()}
     # The configuration still says float32, so that is what fp16 weights load as.
     model.save_pretrained(loop.folder.path, state_dict=weights)
     loop.learner.processor.save_pretrained(loop.folder.path)
+
+
+def _calibrated(loop: Loop) -> Iterator[Task]:
+    parser = parser_of(loop.learner.average, loop.learner.processor)
+    taught = {task.name: task for task in loop.plan.tasks}
+    for index, task in enumerate(parser.tasks):
+        data, calibrator = taught.get(task.name), Calibrator(parser, index)
+        evidence = Evidence(**data.evidence) if data else Evidence()
+        if len(evidence.dev) >= LEAST_ROWS and task.name not in loop.position.calibrations:
+            yield replace(task, calibration=calibrator.fit(evidence))
+        elif earlier := loop.position.calibrations.get(task.name, task.calibration):
+            yield replace(task, calibration=calibrator.refresh(earlier, evidence))
+        else:
+            yield task
 
 
 def _hardware(accelerator: Accelerator) -> str:

@@ -16,9 +16,10 @@ from accelerate.utils import broadcast_object_list
 
 from mr_forms import MrkitError
 from mr_forms.progress import progress
+from pointer_parser.calibrating import LEAST_ROWS, Calibrator, Evidence
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.learner import Learner
-from pointer_parser.training.monitoring import measure
+from pointer_parser.training.monitoring import measure, parser_of
 from pointer_parser.training.plan import Plan
 from pointer_parser.training.sampling import Batches, Standing, draw_task
 
@@ -42,6 +43,8 @@ class Position:
     # The index in `history` of the evaluation whose weights are kept, and those weights.
     best: int = 0
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    # By task: the calibration that was fitted just before its dev rows were trained on.
+    calibrations: dict[str, Any] = field(default_factory=dict)
 
 
 class Loop:
@@ -49,17 +52,22 @@ class Loop:
         self.plan, self.recipe, self.learner, self.folder = plan, plan.recipe, learner, folder
         self.accelerator = learner.accelerator
         self.rows_per_step = self.recipe.batch_size * self.recipe.accumulation * self.accelerator.num_processes
-        self.batches = [
-            Batches(
-                [len(row["input_ids"]) + len(row["labels"]) for row in task.features],
-                self.rows_per_step,
-                f"{self.recipe.seed} {task.name}",
-            )
-            for task in plan.tasks
-        ]
+        self._arrange(is_last_pass=False)
         self.position = Position([0] * len(plan.tasks), [0] * len(plan.tasks))
         if folder.state_path.exists():
             self._restore(folder.load(folder.state_path, "Delete it, and --resume trains again from the first step."))
+
+    def _arrange(self, is_last_pass: bool) -> None:
+        self._is_last_pass = is_last_pass
+        self._pools = [task.pool(is_last_pass) for task in self.plan.tasks]
+        self.batches = [
+            Batches(
+                [len(row["input_ids"]) + len(row["labels"]) for row in pool],
+                self.rows_per_step,
+                f"{self.recipe.seed} {task.name}",
+            )
+            for task, pool in zip(self.plan.tasks, self._pools, strict=True)
+        ]
 
     def _state(self) -> dict[str, Any]:
         return {"position": vars(self.position), "learner": self.learner.state()}
@@ -97,7 +105,7 @@ class Loop:
         rehearses = random.Random(f"rehearsal {recipe.seed} {position.step}").random() < recipe.rehearsal_share
         rehearses = rehearses and any(task.is_rehearsed for task in tasks)
         group = [index for index, task in enumerate(tasks) if task.is_rehearsed == rehearses]
-        per_epoch = sum(self.batches[index].per_pass for index in group)
+        per_epoch = sum(math.ceil(len(tasks[index].features) / self.rows_per_step) for index in group)
         epoch, epochs = position.step // per_epoch + 1, math.ceil(steps / per_epoch)
         last = position.history[-1]["tasks"] if position.history else {}
         standings = [
@@ -107,9 +115,9 @@ class Loop:
         return group[draw_task(recipe.sampling, standings, recipe.seed, position.step)]
 
     def _step(self, steps: int) -> float:
-        position, tasks = self.position, self.plan.tasks
+        position = self.position
         drawn = self._draw_task(steps)
-        rows = [tasks[drawn].features[row] for row in self.batches[drawn][position.batches[drawn]]]
+        rows = [self._pools[drawn][row] for row in self.batches[drawn][position.batches[drawn]]]
         loss = self.learner.step(rows, position.step, steps)
         if not math.isfinite(loss):
             raise DivergenceError(f"The loss is not finite in step {position.step + 1}.")
@@ -120,10 +128,14 @@ class Loop:
 
     def run(self) -> None:
         position, steps, recipe = self.position, self.plan.steps, self.recipe
-        stops = {math.ceil(steps * (index + 1) / recipe.evaluations) for index in range(recipe.evaluations)}
+        has_last_pass = any(task.late for task in self.plan.tasks)
+        turn = steps - math.ceil(recipe.last_pass_share * steps) * has_last_pass
+        stops = {math.ceil(turn * (index + 1) / recipe.evaluations) for index in range(recipe.evaluations)} | {steps}
         saved = counted = time.monotonic()
         with progress("Training", steps, position.step, self.accelerator.is_main_process) as advance:
             while position.step < steps and not self._has_stalled():
+                if position.step >= turn and not self._is_last_pass:
+                    self._begin_last_pass()
                 loss = self._step(steps)
                 advance(1)
                 if position.step % 20 == 0:
@@ -137,6 +149,16 @@ class Loop:
                 ):
                     self.folder.save(self.folder.state_path, self._state())
                     saved = time.monotonic()
+
+    def _begin_last_pass(self) -> None:
+        """From here on, dev rows are trained on too. So this is the last moment to calibrate on them."""
+        position, learner = self.position, self.learner
+        if self.accelerator.is_main_process and not position.calibrations:
+            parser = parser_of(learner.to_evaluate(position.step, self.plan.steps), learner.processor)
+            for task in self.plan.tasks:
+                if task.late and len((evidence := Evidence(**task.evidence)).dev) >= LEAST_ROWS:
+                    position.calibrations[task.name] = Calibrator(parser, parser.task_index(task.name)).fit(evidence)
+        self._arrange(is_last_pass=True)
 
     def _has_stalled(self) -> bool:
         return 0 < self.recipe.patience < len(self.position.history) - self.position.best
@@ -152,15 +174,25 @@ class Loop:
             raise DivergenceError(f"The dev loss is not finite after step {position.step}.")
         passes = sum(position.rows_seen) / sum(len(task.features) for task in tasks)
         position.history.append({"step": position.step, "epoch": round(passes, 3), "tasks": results})
-        # Of two equally good evaluations, the later has learned from more.
-        if self._merit(results) >= self._merit(position.history[position.best]["tasks"]):
+        if self._is_last_pass:
+            position.history[-1]["trained_on_dev"] = True
+        if self._is_last_pass or self._merit(results) >= self._merit_to_keep():
             position.best = len(position.history) - 1
             position.best_weights = {name: weight.to("cpu", copy=True) for name, weight in learner.averages.items()}
         flat = {f"{name}/{key}": value for name, result in results.items() for key, value in result.items()}
         self.accelerator.log(flat, step=position.step)
-        if is_main:
+        if is_main and not self._is_last_pass:
             figures = ", ".join(f"{name} {result['dev_exact_match']:.1f}" for name, result in results.items())
             logger.info("Step %d of %d, dev exact match: %s", position.step, self.plan.steps, figures)
+
+    def _merit_to_keep(self) -> float:
+        """Later weights have learned from more, so they are kept unless they are worse by more than chance."""
+        best = max(self._merit(point["tasks"]) for point in self.position.history)
+        if self.recipe.keep == "dev-loss" or self.recipe.patience:
+            return best
+        rows = sum(len(task.dev) for task in self.plan.tasks)
+        share = best / 100 / rows
+        return best - 100 * math.sqrt(rows * max(share * (1 - share), 0))
 
     def _merit(self, results: dict[str, dict[str, float]]) -> float:
         """Tasks count by their dev rows, so that the noise of a small one does not decide."""

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 
 from pointer_parser.modeling_pointer import PointerParser
+from pointer_parser.parsing import Parser
+from pointer_parser.pipeline_pointer import TorchEngine
 from pointer_parser.processing_pointer import PointerProcessor
 from pointer_parser.training.plan import TaskData
 from pointer_parser.vocabulary import UNKNOWN
@@ -52,3 +54,7 @@ def _exact_match(
             forms = processor.decode(best.actions, utterance, task), gold
             right += vocabulary.notation.same(*(vocabulary.notation.join(vocabulary.tokens(form)) for form in forms))
     return 100 * right / len(rows)
+
+
+def parser_of(model: PointerParser, processor: PointerProcessor) -> Parser:
+    return Parser(processor.tasks, processor.reader, TorchEngine(model, processor))

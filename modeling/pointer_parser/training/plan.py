@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pointer_parser.processing_pointer import Features
@@ -19,6 +19,21 @@ class TaskData:
     train_sample: list[tuple[str, str]]
     # It has no new rows, and is trained on only so that it does not fade.
     is_rehearsed: bool = False
+    # Rows that were made from its own, and the share of its batches that they fill.
+    recombined: list[Features] = field(default_factory=list)
+    recombined_share: float = 0.0
+    # The dev rows that were set aside from its training rows, and join them for the last pass.
+    late: list[Features] = field(default_factory=list)
+    # The fields of the `Evidence` on which it is calibrated.
+    evidence: dict[str, Any] = field(default_factory=dict)
+
+    def pool(self, is_last_pass: bool) -> list[Features]:
+        """What batches are drawn from. Late rows count twice, as they have less time."""
+        real = self.features + self.late * 2 * is_last_pass
+        if not self.recombined:
+            return real
+        wanted = len(self.recombined) * (1 - self.recombined_share) / self.recombined_share
+        return real * max(round(wanted / len(real)), 1) + self.recombined
 
 
 @dataclass
@@ -37,4 +52,6 @@ class Plan:
     def load(cls, folder: RunFolder) -> Plan:
         saved = folder.load(folder.plan_path, "Start the run again in a new folder.")
         tasks = [TaskData(**task) for task in saved["tasks"]]
-        return cls(Recipe(**saved["recipe"]), tasks, saved["about"], saved["steps"])
+        # A run from an earlier release goes on without what was added since.
+        recipe = Recipe(**{"recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
+        return cls(recipe, tasks, saved["about"], saved["steps"])

@@ -24,7 +24,16 @@ _CHOICES = {
     "keep": ("dev-exact-match", "dev-loss"),
     "mixed_precision": ("auto", "no", "fp16", "bf16"),
 }
-_SHARES = ("dropout", "label_smoothing", "warmup_share", "average_share", "word_dropout", "rehearsal_share")
+_SHARES = (
+    "dropout",
+    "label_smoothing",
+    "warmup_share",
+    "average_share",
+    "word_dropout",
+    "rehearsal_share",
+    "recombined_share",
+    "last_pass_share",
+)
 _MAY_BE_ZERO = (
     "encoder_layers",
     "encoder_learning_rate",
@@ -35,6 +44,8 @@ _MAY_BE_ZERO = (
     "patience",
     "seed",
     "rehearsal_rows",
+    "recombine",
+    "tagging",
 )
 _BUDGETS = ("steps", "epochs", "minutes")
 # Without a budget, a task of n rows is shown this many times the square root of n.
@@ -68,6 +79,11 @@ class Recipe:
     weight_decay: float = 0.01
     warmup_share: float = 0.06
     average_share: float = 0.05
+
+    recombine: int = 12000
+    recombined_share: float = 0.5
+    tagging: float = 0.5
+    last_pass_share: float = 0.3
 
     rehearsal_rows: int = 2000
     rehearsal_share: float = 0.5

@@ -12,6 +12,8 @@ from mr_forms import Formalism
 from pointer_parser.actions import Action
 from pointer_parser.copying import STYLES, Copy, Words, restyle
 from pointer_parser.task import Symbol, Task
+from pointer_parser.training.copy_habits import digit_slots, learn_copying
+from pointer_parser.training.syntax import learn_syntax
 from pointer_parser.transcription import Transcriber, copyable
 from pointer_parser.tree_state import FINISH, START, edges
 from pointer_parser.vocabulary import Vocabulary
@@ -41,32 +43,48 @@ def learn_task(
     follows = {(START if a is None else edges(a)[1]) + (FINISH if b is None else edges(b)[0]) for a, b in meetings}
     task = replace(
         task,
-        grammar=formalism.files or task.grammar,
+        grammar=dict(formalism.files or task.grammar),
         symbols=(*task.symbols, *sorted(used - set(task.symbols), key=lambda symbol: symbol.code)),
         follows=task.follows | follows,
         single_root=task.single_root and all(map(_has_single_root, sequences)),
         max_actions=max(task.max_actions, 3 * max(map(len, sequences)) // 2 + 20),
     )
-    return task, sequences
+    return _with_constraints(task, formalism, examples, sequences, known), sequences
+
+
+def _with_constraints(
+    task: Task, formalism: Formalism, examples: Sequence[Example], sequences: list[list[Action]], known: Task | None
+) -> Task:
+    """A known task without them stays so, as nothing is known of what its earlier rows did."""
+    if not known or known.copying:
+        rows = [(words, actions) for (words, _), actions in zip(examples, sequences, strict=True)]
+        task = replace(task, copying=learn_copying(task, formalism, rows, task.copying))
+    # Any text restores to a graph.
+    if (not known or known.syntax) and not (task.notation.is_graph or formalism.reads_anything):
+        forms = [form for _, form in examples]
+        task = replace(task, syntax=learn_syntax(task, formalism, forms, sequences, task.syntax))
+    return task
 
 
 def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> Task:
     """A task that knows which values are copied, and in which style, but has no symbols yet."""
-    task = Task(name, formalism.name, formalism.notation)
+    task = Task(name, formalism.name, formalism.notation, style="same")
+    task = replace(
+        task, digit_slots=digit_slots(task, random.Random(0).sample(list(examples), min(len(examples), _SAMPLE)))
+    )
     vocabulary = Vocabulary(task)
     seen: Counter[str] = Counter()
     missed: Counter[str] = Counter()
     styles: dict[str, set[str]] = {}
     for words, form in examples:
-        tokens, transcriber = vocabulary.tokens(form), Transcriber(words, task.notation, "same")
-        for token in {tokens[index] for index in copyable(tokens, task.notation)}:
-            if missed[token] >= 20 and 2 * missed[token] >= seen[token]:
-                continue
+        tokens, transcriber = vocabulary.tokens(form), Transcriber(words, task)
+        transcriber.actions(tokens)
+        for token, index in {tokens[index]: index for index in copyable(tokens, task.notation)}.items():
             seen[token] += 1
-            if (parts := transcriber.parts(token)) is None:
+            if index not in transcriber.sources:
                 missed[token] += 1
             elif token not in styles:
-                styles[token] = _styles_that_fit(parts, words)
+                styles[token] = _styles_that_fit(transcriber.sources[index], words)
     closed = {token for token, count in missed.items() if count >= max(_LEAST_MISSES, _MISS_SHARE * seen[token])}
     votes = {
         style: sum(seen[t] for t, fit in styles.items() if style in fit and t not in closed) for style in STYLES[:8]
@@ -86,8 +104,8 @@ def _with_bare_values_of_the_rows(task: Task, examples: Sequence[Example]) -> Ta
     return narrow if fits else task
 
 
-def _styles_that_fit(parts: Sequence[str | Copy], words: Words) -> set[str]:
-    copies = [(words.spell(part.words), part.style) for part in parts if isinstance(part, Copy)]
+def _styles_that_fit(copied: Sequence[Copy], words: Words) -> set[str]:
+    copies = [(words.spell(part.words), part.style) for part in copied]
     return {style for style in STYLES if all(restyle(text, style) == restyle(text, used) for text, used in copies)}
 
 

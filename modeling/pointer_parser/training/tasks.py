@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from mr_corpora.rows import Row
 from mr_corpora.source import CorpusSource, Source
-from mr_corpora.splits import TRAIN, Splits, drop_leaks
+from mr_corpora.splits import DEV, TEST, TRAIN, Splits, drop_leaks
 from mr_forms import Formalism, MrkitError
+from pointer_parser.fingerprints import fingerprint, fingerprints_of
 from pointer_parser.held_out import is_public
 from pointer_parser.valid_rows import valid_rows
 
 logger = logging.getLogger("mrkit")
 
+_SMALL = 2000
 
-@dataclass
+
+@dataclass(eq=False)
 class TaskRows:
     name: str
     formalism: Formalism
@@ -29,6 +32,9 @@ class TaskRows:
     leaked: int = 0
     # The utterances and forms that come from public corpora.
     public: set[tuple[str, str]] = field(default_factory=set)
+    # The dev rows that are trained on in the last pass.
+    late: list[Row] = field(default_factory=list)
+    out_of_scope: list[str] = field(default_factory=list)
 
     def is_own(self, row: Row) -> bool:
         return (row.utterance, row.target) not in self.public
@@ -56,7 +62,7 @@ def read_sources(sources: Sequence[Source], skip_invalid: bool) -> list[TaskRows
 
 
 def _read_source(source: Source, skip_invalid: bool) -> TaskRows:
-    task = TaskRows(source.name, source.formalism, {}, source)
+    task = TaskRows(source.name, source.formalism, {}, source, out_of_scope=source.out_of_scope_examples())
     # The corpora are known to parse in their own formalism, and the largest takes a minute to.
     is_known = isinstance(source, CorpusSource) and is_public(source) and task.formalism.name == source.config.mr
     for split in dict.fromkeys([TRAIN, *source.splits]):
@@ -81,3 +87,22 @@ def guard_against_leaks(tasks: Sequence[TaskRows]) -> None:
             raise MrkitError(f"Every training utterance of {task.name} is held out in another task.")
         if task.leaked:
             logger.info("%s: dropped %d training rows whose utterance another task holds out.", task.name, task.leaked)
+
+
+def choose_late_rows(tasks: Sequence[TaskRows], held_out_earlier: Container[str]) -> None:
+    """A small task cannot spare the dev rows that were drawn from its own, so it gets them back in the end.
+
+    Dev rows that the user or a corpus named as such stay held out, and so does whatever another task holds out.
+    """
+    drawing = [
+        task for task in tasks if task.source and DEV not in task.source.splits and len(task.splits[TRAIN]) < _SMALL
+    ]
+    held_out = fingerprints_of(row for task in tasks for row in task.splits[TEST])
+    held_out |= fingerprints_of(row for task in tasks if task not in drawing for row in task.splits[DEV])
+    for task in drawing:
+        hashes = map(fingerprint, task.splits[DEV])
+        task.late = [
+            row
+            for row, hashed in zip(task.splits[DEV], hashes, strict=True)
+            if hashed not in held_out and hashed not in held_out_earlier
+        ]
