@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 
 from mr_forms import MrkitError
 
@@ -23,6 +24,9 @@ def engine_of(model: str | os.PathLike[str]) -> str:
     """The kind of work that running this parser is."""
     from pointer_parser.loading import find_folder, is_export
 
+    # With no engine at all, that is the first thing to say, and nothing need be downloaded for it.
+    if not (find_spec("torch") or find_spec("onnxruntime")) and not is_export(Path(model).expanduser()):
+        return "parser"
     return "runtime" if is_export(find_folder(model)) else "parser"
 
 

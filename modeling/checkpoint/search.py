@@ -14,6 +14,7 @@ from .constraints import Constraints, Progress
 from .copy_rules import Sources
 from .copying import Words
 from .guiding import Flags
+from .penalties import Penalties
 from .task import Task
 from .vocabulary import END, table_size
 
@@ -43,6 +44,7 @@ class StepDecoder(Protocol):
 
 class Hypothesis(NamedTuple):
     actions: tuple[int, ...]
+    # Less any penalties.
     log_probability: float
     # False if it was cut short.
     finished: bool = True
@@ -96,6 +98,7 @@ class _Row:
 class Search:
     def __init__(self, task: Task) -> None:
         self._task, self._constraints, self._first_pointer = task, Constraints(task), table_size(task)
+        self._penalties = Penalties(task)
 
     def run(
         self, decoder: StepDecoder, batch: Sequence[Words], width: int, wanted: int = 1, max_actions: int | None = None
@@ -163,8 +166,7 @@ class Search:
                 break
             beam = row.beams[origin]
             if action == END:
-                row.found.append(Hypothesis(beam.actions, score))
-                row.found.sort(key=lambda hypothesis: -hypothesis.log_probability)
+                self._finish(row, beam, score)
                 continue
             progress = self._constraints.advance(beam.progress, action)
             complete = len(beam.actions) if may_end[origin] else beam.complete
@@ -179,6 +181,12 @@ class Search:
                 if beam is not _DEAD
             ]
         row.beams = grown
+
+    def _finish(self, row: _Row, beam: _Beam, score: float) -> None:
+        score -= self._penalties.at_end(beam.actions, row.sources.words)
+        if score > row.rival:
+            row.found.append(Hypothesis(beam.actions, score))
+            row.found.sort(key=lambda hypothesis: -hypothesis.log_probability)
 
 
 def _best(scores: Floats, count: int) -> list[list[_Candidate]]:

@@ -95,6 +95,8 @@ class Task:
     # What else the rows never do: the order of their tokens, and the ways in which they copy.
     syntax: Mapping[str, Any] = field(default_factory=dict)
     copying: Mapping[str, Any] = field(default_factory=dict)
+    # The words that every form answers to: with a copy, or with one of the symbols at these indices.
+    cues: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     # What turns a parse's score into a confidence, and what tells whether an utterance is in scope.
     calibration: Mapping[str, Any] = field(default_factory=dict)

@@ -95,7 +95,9 @@ def test_output_is_utf8_in_any_locale(write):
     assert "Zürich" in finished.stdout.decode()
 
 
-@pytest.mark.parametrize(("arguments", "extra"), [("parse model hello", "parser"), ("demo", "demo")])
+@pytest.mark.parametrize(
+    ("arguments", "extra"), [("parse model hello", "parser"), ("serve model", "runtime"), ("demo", "demo")]
+)
 def test_a_missing_extra_is_named(mrkit, monkeypatch, arguments, extra):
     monkeypatch.setattr("mrkit.extras.find_spec", lambda name: None)
     assert f"pip install '.[{extra}]'" in mrkit.refusal(*arguments.split())

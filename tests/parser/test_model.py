@@ -17,6 +17,7 @@ from mr_forms import MrkitError
 from pointer_parser import PointerParser, PointerProcessor
 from pointer_parser.evaluation import evaluate
 from pointer_parser.loading import load_pipeline
+from pointer_parser.penalties import Penalties
 from pointer_parser.vocabulary import END
 
 ROWS = parse_source("example/sql").rows("test")[:24]
@@ -46,7 +47,8 @@ def test_padding_changes_no_logit(trained):
 
 
 @pytest.mark.parametrize("beams", [1, 4])
-def test_cached_search_scores_as_the_forward_pass_does(parser, beams):
+def test_cached_search_scores_as_the_forward_pass_does(parser, beams, monkeypatch):
+    monkeypatch.setattr(Penalties, "at_end", lambda *_: 0)
     model, processor, index = parser.model, parser.text_processor, parser.model.config.task_index(TASK)
     batch = processor.collate([processor.encode(utterance, task=TASK) for utterance in UTTERANCES])
     found = model.generate(**batch, num_beams=beams, num_return_sequences=beams)

@@ -13,6 +13,7 @@ from pointer_parser.actions import Action
 from pointer_parser.copying import STYLES, Copy, Words, restyle
 from pointer_parser.task import Symbol, Task
 from pointer_parser.training.copy_habits import digit_slots, learn_copying
+from pointer_parser.training.cue_words import learn_cues
 from pointer_parser.training.syntax import learn_syntax
 from pointer_parser.transcription import Transcriber, copyable
 from pointer_parser.tree_state import FINISH, START, edges
@@ -56,9 +57,10 @@ def _with_constraints(
     task: Task, formalism: Formalism, examples: Sequence[Example], sequences: list[list[Action]], known: Task | None
 ) -> Task:
     """A known task without them stays so, as nothing is known of what its earlier rows did."""
+    rows = [(words, actions) for (words, _), actions in zip(examples, sequences, strict=True)]
     if not known or known.copying:
-        rows = [(words, actions) for (words, _), actions in zip(examples, sequences, strict=True)]
         task = replace(task, copying=learn_copying(task, formalism, rows, task.copying))
+    task = replace(task, cues=learn_cues(task, rows, known))
     # Any text restores to a graph.
     if (not known or known.syntax) and not (task.notation.is_graph or formalism.reads_anything):
         forms = [form for _, form in examples]
@@ -125,6 +127,9 @@ def _fusions(sequences: list[list[Action]]) -> set[Symbol]:
             if count not in (counts[left], counts[right]) or left in rights or right in lefts:
                 continue
             if isinstance(left, Symbol) and isinstance(right, Symbol):
+                # A predicate that was seen under only one other may yet be wanted under more.
+                if _is_predicate(left) and _is_predicate(right) and counts[left] != counts[right]:
+                    continue
                 merges[left, right] = left.fuse(right)
                 lefts.add(left)
                 rights.add(right)
@@ -132,6 +137,10 @@ def _fusions(sequences: list[list[Action]]) -> set[Symbol]:
             return fused
         fused.update(merges.values())
         sequences = [_merge(actions, merges) for actions in sequences]
+
+
+def _is_predicate(symbol: Symbol) -> bool:
+    return bool(symbol.opens and symbol.slot_after(""))
 
 
 def _merge(actions: list[Action], merges: Mapping[tuple[Action, Action], Symbol]) -> list[Action]:

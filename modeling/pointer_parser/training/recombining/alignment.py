@@ -34,7 +34,7 @@ class Pair(NamedTuple):
     copies: Mapping[int, Sequence[int]]
 
 
-def _is_namesake(word: str, symbol: str) -> bool:
+def is_namesake(word: str, symbol: str) -> bool:
     parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", symbol)
     return len(word) > 2 and any(word[:5].rstrip("s") == part.lower()[:5].rstrip("s") for part in parts)
 
@@ -64,7 +64,7 @@ class Aligner:
             ids = [[links.setdefault((pair.words[index], symbol), len(links)) for symbol in symbols] for index in free]
             self._free.append(free)
             self._links.append(np.array(ids, int).reshape(len(free), len(symbols)))
-        boosts = np.array([_NAMESAKE if _is_namesake(*link) else 1.0 if link[1] else _SILENT for link in links])
+        boosts = np.array([_NAMESAKE if is_namesake(*link) else 1.0 if link[1] else _SILENT for link in links])
         symbol_ids = np.unique([symbol for _, symbol in links], return_inverse=True)[1].astype(int)
         self._weights = boosts
         for _ in range(_ROUNDS):

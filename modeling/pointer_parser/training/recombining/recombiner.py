@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice
 
@@ -15,7 +14,7 @@ from pointer_parser.training.recombining.editing import Edit, Piece, edited
 from pointer_parser.training.recombining.examples import Example, Span
 from pointer_parser.training.recombining.outline import Outliner
 from pointer_parser.training.recombining.phrases import Conditions, Phrase, find_parts, leading_words
-from pointer_parser.training.recombining.stock import Stock, clause_keys
+from pointer_parser.training.recombining.stock import Pool, Stock, clause_keys
 from pointer_parser.training.recombining.variables import Mention, Naming, Variable, variables_in
 from pointer_parser.vocabulary import Vocabulary
 
@@ -34,16 +33,14 @@ class Recombiner:
         self._naming = Naming([example.tokens for example in examples])
         self._longest = max(len(example.tokens) for example in examples)
         self._origins = count(1)
-        by_template = defaultdict(list)
-        for example in examples:
-            by_template[tuple(example.template)].append(example)
-        self._examples, self._templates = examples, list(by_template.values())
+        self._examples = Pool(examples)
 
     def rows(self, tries: int) -> Iterator[tuple[str, str]]:
         """Utterances with their forms, each of which the formalism reads. Some may repeat."""
         rng, notation = self._rng, self._notation
         for _ in range(tries):
-            example = rng.choice(rng.choice(self._templates) if rng.random() < 0.5 else self._examples)
+            example = self._examples.draw(rng)
+            assert example
             whole = Phrase(example, Span(0, len(example.tokens)), Span(0, len(example.words)), "")
             piece = self._varied(whole, _RESHAPED)
             tokens = self._naming.named(piece.tokens)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from itertools import chain, combinations, pairwise
+from itertools import accumulate, chain, combinations, pairwise
+from typing import Generic, TypeVar
 
 from pointer_parser.training.recombining.examples import Example
 from pointer_parser.training.recombining.phrases import Conditions, Parts, Phrase
@@ -17,17 +18,19 @@ _BY_RULE = 0.9
 _LEAST_TO_NEED = 3
 
 
-class Pool:
-    """Phrases to draw from. Each template is as likely as any other, so that rare ones get their turn."""
+_Item = TypeVar("_Item", Phrase, Example)
 
-    def __init__(self, phrases: Iterable[Phrase]) -> None:
-        by_template = defaultdict(list)
-        for phrase in phrases:
-            by_template[phrase.head, phrase.template].append(phrase)
-        self._groups = list(by_template.values())
 
-    def draw(self, rng: random.Random) -> Phrase | None:
-        return rng.choice(rng.choice(self._groups)) if self._groups else None
+class Pool(Generic[_Item]):
+    """Things to draw from. A template's chance goes by the root of its count, so that rare ones get their turn."""
+
+    def __init__(self, items: Iterable[_Item]) -> None:
+        self._items = list(items)
+        counts = Counter(tuple(item.template) for item in self._items)
+        self._weights = list(accumulate(counts[tuple(item.template)] ** -0.5 for item in self._items))
+
+    def draw(self, rng: random.Random) -> _Item | None:
+        return rng.choices(self._items, cum_weights=self._weights)[0] if self._items else None
 
 
 class Stock:
@@ -43,7 +46,7 @@ class Stock:
             if phrase.is_value:
                 said = phrase.example.words.spell(range(*phrase.words))
                 self._values[phrase.context, phrase.head][said] = phrase
-        self._pools: dict[Hashable, Pool] = {}
+        self._pools: dict[Hashable, Pool[Phrase]] = {}
         self._value_lists = {key: list(values.values()) for key, values in self._values.items()}
 
         by_context: defaultdict[Hashable, list[Phrase]] = defaultdict(list)
@@ -81,7 +84,7 @@ class Stock:
         """One phrase for each value of its kind that has stood where it stands."""
         return self._value_lists.get((phrase.context, phrase.head), [])
 
-    def stand_ins(self, host: Phrase) -> Pool:
+    def stand_ins(self, host: Phrase) -> Pool[Phrase]:
         """The phrases whose head has stood where this one stands."""
         key = host.context, host.example.intents
         if key not in self._pools:

@@ -1,0 +1,26 @@
+"""What counts against a whole form, beside its probability. Each penalty is in nats."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .copying import Words
+from .task import Task
+from .vocabulary import FIRST_SYMBOL, table_size
+
+_UNANSWERED_WORD = 3.0
+
+
+class Penalties:
+    def __init__(self, task: Task) -> None:
+        self._cues, self._first_pointer = task.cues, table_size(task)
+
+    def at_end(self, actions: Sequence[int], words: Words) -> float:
+        return _UNANSWERED_WORD * self._count_unanswered(actions, words) if self._cues else 0.0
+
+    def _count_unanswered(self, actions: Sequence[int], words: Words) -> int:
+        """The words that the training forms always answer to, and this one does not. That is a dropped constraint."""
+        symbols = {action - FIRST_SYMBOL for action in actions}
+        copied = {action - self._first_pointer for action in actions}
+        answers = (self._cues.get(word.lower()) for index, word in enumerate(words.words) if index not in copied)
+        return sum(own is not None and symbols.isdisjoint(own) for own in answers)
