@@ -33,6 +33,7 @@ class Parameters(BaseModel):
     num_beams: Width | None = Field(default=None, description="The width of the beam, by default 4.")
     n_best: Width | None = Field(default=None, description="Add this many `alternatives` to each parse.")
     batch_size: int | None = Field(default=None, description="How many utterances a checkpoint parses at once.")
+    now: str | None = Field(default=None, description="In ISO 8601. A schema's dates and times are counted from it.")
 
 
 class Query(BaseModel):
@@ -58,6 +59,11 @@ class Parse(Alternative):
     copied: list[tuple[int, int]] = Field(description="Where each copied word starts and ends in the utterance.")
     confidence: float | None = Field(description="The chance that the form is right. Null until it is calibrated.")
     in_scope: bool | None = Field(description="False if the task seems not to cover the utterance.")
+    value: Any = Field(default=None, description="For JSON: the form as data, with its dates and times resolved.")
+    missing: list[str] | None = Field(default=None, description="For JSON: the required arguments that it lacks.")
+    unresolved: list[str] | None = Field(
+        default=None, description="For JSON: the dates and times that are still words."
+    )
     alternatives: list[Alternative] | None = None
 
 

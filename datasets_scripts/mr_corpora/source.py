@@ -33,7 +33,7 @@ logger = logging.getLogger("mrkit")
 
 _FILE_OPTIONS = ("column", "utterance", "dev", "test", "encoding", "delimiter", "splits")
 _SPLIT_NAMES = {"train": TRAIN, "dev": DEV, "val": DEV, "valid": DEV, "validation": DEV, "test": TEST}
-_OPTIONS = ("mr", "dialect", "dir", "out-of-scope", *_FILE_OPTIONS)
+_OPTIONS = ("mr", "dialect", "dir", "out-of-scope", "schema", *_FILE_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Source(ABC):
     rewrite: Callable[[str], str] | None = field(default=None, kw_only=True)
     # A file of utterances that the task does not cover.
     out_of_scope_file: str | None = field(default=None, kw_only=True)
+    # JSON Schema or a list of tools, which a parser's forms then keep to.
+    schema_file: str | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -58,7 +60,12 @@ class Source(ABC):
         if self.mr is None:
             advice = suggest([row.target for row in self.rows()[:10]])
             raise MrkitError(f"Name the formalism of {self.name} with --mr NAME, or ,mr=NAME after the file. {advice}")
-        return get_formalism(self.mr, self.dialect)
+        formalism = get_formalism(self.mr, self.dialect)
+        if self.schema_file is not None and not formalism.notation.is_json:
+            raise MrkitError(
+                f"schema= is for JSON, but {self.name} is in {formalism.name}. Leave it out, or add ,mr=json."
+            )
+        return formalism
 
     def with_default_mr(self, mr: FormalismLike) -> Self:
         return self if self.mr else replace(self, mr=mr)
@@ -231,6 +238,7 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
             config,
             options.get("dir"),
             out_of_scope_file=options.get("out-of-scope"),
+            schema_file=options.get("schema"),
         )
     if not _is_file(origin):
         if Path(origin[:200]).suffix or Path(origin[:200]).is_dir() or origin.startswith(("/", ".", "~")):
@@ -249,6 +257,7 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
         reading,
         split_column=options.get("splits"),
         out_of_scope_file=options.get("out-of-scope"),
+        schema_file=options.get("schema"),
     )
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from .actions import written
 from .balancing import Balance
 from .copy_rules import Demand, Sources
+from .copying import STYLES
 from .guiding import Flags, Guide, Unguided
+from .json_guide import JsonGuide
 from .learned_guide import LearnedGuide
 from .task import Task
 from .tree_state import POINTER, State, TreeTracker
@@ -27,6 +30,7 @@ class Progress(NamedTuple):
     # Of the last run of pointers: its first word, and what was asked of it.
     first_word: int = 0
     demand: Demand = Demand("", "", None)
+    after_text: Callable[[str], Hashable] | None = None
 
 
 class Constraints:
@@ -37,22 +41,28 @@ class Constraints:
 
     @cached_property
     def _guide(self) -> Guide:
+        if self._task.schema:
+            return JsonGuide(self._task.schema, self._task.symbols)
         return LearnedGuide(self._task) if self._task.syntax else Unguided(len(self._task.symbols))
 
     @property
     def start(self) -> Progress:
         return Progress(self._guide.start)
 
-    def advance(self, progress: Progress, action: int) -> Progress:
-        guided, tree, next_word, first_word, demand = progress
+    def advance(self, progress: Progress, action: int, sources: Sources) -> Progress:
+        guided, tree, next_word, first_word, demand, after_text = progress
         if action >= self._first_pointer:
             next_word = action - self._first_pointer + 1
             if tree.edge != POINTER:
                 first_word, demand = next_word - 1, self._demand(progress)
-                guided = self._guide.after_copy(guided)
+                guided, after_text = self._guide.after_copy(guided), self._guide.options(guided).after_text
         elif action >= FIRST_SYMBOL:
-            guided = self._guide.after_symbol(guided, action - FIRST_SYMBOL)
-        return Progress(guided, self._tracker.advance(tree, action), next_word, first_word, demand)
+            guided, after_text = self._guide.after_symbol(guided, action - FIRST_SYMBOL), None
+        if after_text:
+            style = STYLES[action - UNKNOWN - 1] if action < FIRST_SYMBOL else self._task.style
+            said = sources.words.spell(range(first_word, next_word))
+            guided = after_text(written(said, style, demand.slot, self._task))
+        return Progress(guided, self._tracker.advance(tree, action), next_word, first_word, demand, after_text)
 
     def _demand(self, progress: Progress) -> Demand:
         return Demand(progress.tree.slot, progress.tree.quote, self._guide.options(progress.guided).check)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from .calibration import Calibration
+from .dates import checked_now
+from .json_fields import read_form
 from .reader_check import reader_of
 from .search import Floats, Hypothesis, Search, StepDecoder
 from .task import InputError, Task, task_index
@@ -15,7 +18,7 @@ from .utterance import Utterance, UtteranceReader
 from .vocabulary import Vocabulary
 
 MAX_BEAMS = 64
-_DEFAULTS = {"task": None, "num_beams": 4, "n_best": None, "batch_size": 64}
+_DEFAULTS = {"task": None, "num_beams": 4, "n_best": None, "batch_size": 64, "now": None}
 _MOST = {"num_beams": MAX_BEAMS, "n_best": MAX_BEAMS, "batch_size": 4096}
 # Utterances are sorted by length within a window of this many batches, which bounds the memory of a long input.
 _WINDOW = 8
@@ -48,13 +51,14 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in given.keys() & _MOST.keys():
         if not (isinstance(given[name], int) and 1 <= given[name] <= _MOST[name]):
             raise InputError(f"{name} must be a whole number from 1 to {_MOST[name]}, not {given[name]!r:.40}.")
-    return given
+    return given | {"now": checked_now(given["now"])} if "now" in given else given
 
 
 class Parser:
     """Parses a string, a list of strings or, lazily, any other iterable of them. It is safe in threads.
 
-    Options: `task`, `num_beams`, `batch_size`, and `n_best`, which adds that many `alternatives` to each parse.
+    Options: `task`, `num_beams`, `batch_size`; `n_best`, which adds that many `alternatives` to each parse; and `now`,
+    from which a JSON task's dates and times are counted.
     """
 
     def __init__(self, tasks: Sequence[Task], reader: UtteranceReader, engine: Engine) -> None:
@@ -79,7 +83,7 @@ class Parser:
         return list(parses) if isinstance(inputs, list | tuple) else parses
 
     def _stream(
-        self, texts: Iterable[Any], task: int, num_beams: int, n_best: int | None, batch_size: int
+        self, texts: Iterable[Any], task: int, num_beams: int, n_best: int | None, batch_size: int, now: datetime | None
     ) -> Iterator[Parse]:
         size, window_size = (batch_size, _WINDOW * batch_size) if self.engine.takes_batches else (1, 1)
         remaining = iter(texts)
@@ -91,7 +95,7 @@ class Parser:
                 findings = self.search([window[index] for index in batch], task, num_beams, n_best or 1)
                 found.update(zip(batch, findings, strict=True))
             for index, utterance in enumerate(window):
-                yield self.describe(found[index], utterance, task, n_best)
+                yield self.describe(found[index], utterance, task, n_best, now)
 
     def search(self, batch: Sequence[Utterance], task: int, num_beams: int, n_best: int) -> list[Finding]:
         decoder, words = self.engine.encode(batch, task), [utterance.words for utterance in batch]
@@ -100,7 +104,9 @@ class Parser:
         found = self._searches[task].run(decoder, words, max(num_beams, n_best), sought)
         return list(map(Finding, found, decoder.summaries()))
 
-    def describe(self, finding: Finding, utterance: Utterance, task: int, n_best: int | None) -> Parse:
+    def describe(
+        self, finding: Finding, utterance: Utterance, task: int, n_best: int | None, now: datetime | None = None
+    ) -> Parse:
         vocabulary, calibration, best = self._vocabularies[task], self._calibrations[task], finding.hypotheses[0]
         forms: dict[str, dict[str, Any]] = {}
         for ids, log_probability, finished in finding.hypotheses:
@@ -120,4 +126,6 @@ class Parser:
             "confidence": calibration.confidence(*signs),
             "in_scope": calibration.in_scope(finding.summary, *signs) if calibration.knows_scope else None,
         }
+        if vocabulary.notation.is_json:
+            parse |= read_form(parse["form"], vocabulary.task.schema, now).fields
         return parse | {"alternatives": ranked[:n_best]} if n_best else parse

@@ -168,7 +168,7 @@ class Search:
             if action == END:
                 self._finish(row, beam, score)
                 continue
-            progress = self._constraints.advance(beam.progress, action)
+            progress = self._constraints.advance(beam.progress, action, row.sources)
             complete = len(beam.actions) if may_end[origin] else beam.complete
             grown.append(_Beam(progress, (*beam.actions, action), score, origin, complete))
         if is_last:

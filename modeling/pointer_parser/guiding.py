@@ -20,6 +20,8 @@ class Options(NamedTuple):
     # Whether a run of pointers may start, and what its text has to pass, as the form will write it.
     may_copy: bool
     check: Check | None = None
+    # Where it matters what a checked copy says: the state after that text, which is narrower than `after_copy`'s.
+    after_text: Callable[[str], Hashable] | None = None
 
 
 class Guide(Protocol):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .json_atoms import value_indices
 from .json_schema import Choice, Rule, Schema, read_json, spelling_of
 
 _KINDS = {
@@ -73,6 +74,17 @@ def dotted(path: Path) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
+def is_valid(schema: Schema, form: str) -> bool:
+    return isinstance(match_form(schema, form), Match)
+
+
+def copy_limits(schema: Schema, tokens: Sequence[str]) -> dict[int, int]:
+    """By their index, the most copies that tokens may be made of."""
+    found = match_form(schema, " ".join(tokens))
+    pairs = zip(value_indices(tokens), found.leaves, strict=True) if isinstance(found, Match) else []
+    return {index: most for index, leaf in pairs if (most := leaf.rule.most_copies) is not None}
+
+
 def match_form(schema: Schema, form: str) -> Match | Fault:
     try:
         return match(schema, read_json(form))
@@ -98,7 +110,8 @@ class _Matcher:
         fitting = [index for index in choice if self.rules[index].takes_kind(item)]
         if not fitting:
             return _unexpected(item, place, [self.rules[index] for index in choice])
-        named = [index for index in fitting if self._wrong_name(self.rules[index], item) is None]
+        spelled = _spelled_members(item)
+        named = [index for index in fitting if self._wrong_name(self.rules[index], spelled) is None]
         if not named:
             return self._unknown_name(fitting, item, place)
         named.sort(key=lambda index: self.rules[index].kind != "enum")
@@ -110,19 +123,22 @@ class _Matcher:
         is_simply_wrong = deepest.path == place.path and deepest.expected
         return _unexpected(item, place, [self.rules[index] for index in choice]) if is_simply_wrong else deepest
 
-    def _wrong_name(self, rule: Rule, item: Any) -> str | None:
+    def _wrong_name(self, rule: Rule, spelled: dict[str, str]) -> str | None:
         """The key that shows at a glance that an object is not of this rule."""
         for key in rule.forced:
-            if key not in item:
+            if key not in spelled:
                 return key
-            rules = [self.rules[index] for index in rule.properties[key]]
-            if all(one.kind == "enum" and not one.takes(item[key]) for one in rules):
+            for index in rule.properties[key]:
+                if self.rules[index].kind != "enum" or spelled[key] in self.rules[index].spellings:
+                    break
+            else:
                 return key
         return None
 
     def _unknown_name(self, choice: Choice, item: dict[str, Any], place: Place) -> Fault:
         """Of the rules that the object comes nearest to, what they want instead."""
-        wrong = [(self.rules[index], str(self._wrong_name(self.rules[index], item))) for index in choice]
+        spelled = _spelled_members(item)
+        wrong = [(self.rules[index], str(self._wrong_name(self.rules[index], spelled))) for index in choice]
         key = max(wrong, key=lambda pair: (pair[0].forced.index(pair[1]), pair[1] in item))[1]
         if key in item:
             wanted = [self.rules[index] for rule, own in wrong if own == key for index in rule.properties[key]]
@@ -176,6 +192,11 @@ class _Matcher:
                 return outcome
             found.extend(outcome)
         return found
+
+
+def _spelled_members(item: Any) -> dict[str, str]:
+    members = item.items() if isinstance(item, dict) else ()
+    return {key: "" if isinstance(member, dict | list) else spelling_of(member) for key, member in members}
 
 
 def _scalar(rule: Rule, item: Any, place: Place) -> Match | Fault:

@@ -29,6 +29,7 @@ NUMBER_LIMITS: dict[str, Callable[[Any, Any], bool]] = {
     "multipleOf": lambda number, step: Fraction(str(number)) % Fraction(str(step)) == 0,
 }
 _LIMITS = STRING_LIMITS | NUMBER_LIMITS
+_CLASSES = {"object": dict, "array": list, "string": str}
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Rule:
     items: Choice = field(default_factory=list)
     min_items: int = 0
     max_items: int | None = None
+    # It is set on the list and on its items.
     unique_items: bool = False
 
     # For a rule that was learned from the rows: where they show it. Fine-tuning finds it again by this.
@@ -69,13 +71,20 @@ class Rule:
         """Whether its value can come from the utterance."""
         return self.kind in ("string", "number", "integer")
 
+    @property
+    def most_copies(self) -> int | None:
+        """How many runs of words may make up a value. A check sees one run, so a value that is checked has no more."""
+        if self.kind == "enum":
+            return 0
+        return None if self.kind == "string" and not (self.limits or self.unique_items) else 1
+
     def takes_kind(self, item: object) -> bool:
         if self.kind == "enum":
             return not isinstance(item, dict | list)
         if self.kind in ("number", "integer"):
             is_number = type(item) is int or (type(item) is float and math.isfinite(item))
             return is_number and (self.kind == "number" or item == int(item))  # type: ignore[call-overload]
-        return isinstance(item, {"object": dict, "array": list, "string": str}[self.kind])
+        return isinstance(item, _CLASSES[self.kind])
 
     def broken_limit(self, item: object) -> list[Any] | None:
         return next((limit for limit in self.limits if not _LIMITS[limit[0]](item, limit[1])), None)

@@ -33,7 +33,8 @@ class TorchEngine:
 class SemanticParsingPipeline(Pipeline):
     """Parses a string, a list of strings or, lazily, any other iterable of them.
 
-    Options: `task`, `num_beams`, `batch_size`, and `n_best`, which adds that many `alternatives` to each parse.
+    Options: `task`, `num_beams`, `batch_size`; `n_best`, which adds that many `alternatives` to each parse; and `now`,
+    from which a JSON task's dates and times are counted.
     """
 
     _load_tokenizer: Any = True

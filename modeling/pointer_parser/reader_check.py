@@ -8,6 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+from .json_matching import is_valid
 from .task import Task
 
 
@@ -23,6 +24,8 @@ def reader_of(task: Task) -> Callable[[str, bool], bool]:
         return find and find(task.formalism, task.grammar)
 
     def is_well_formed(form: str, finished: bool) -> bool:
+        if task.schema:
+            return is_valid(task.schema, form)
         return bool(formalism().reads(form)) if formalism() else finished and task.notation.is_balanced(form)
 
     return is_well_formed

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .form_tokens import Notation
+from .json_schema import Schema
 
 FORMAT_VERSION = 2
 # The `model_type` in each kind of folder's config.json.
@@ -95,6 +96,8 @@ class Task:
     # What else the rows never do: the order of their tokens, and the ways in which they copy.
     syntax: Mapping[str, Any] = field(default_factory=dict)
     copying: Mapping[str, Any] = field(default_factory=dict)
+    # For JSON, it takes the place of `syntax`.
+    schema: Schema | None = None
     # The words that every form answers to: with a copy, or with one of the symbols at these indices.
     cues: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
@@ -103,6 +106,7 @@ class Task:
 
     def to_data(self) -> dict[str, Any]:
         data = vars(self) | {"notation": self.notation.to_data(), "symbols": [symbol.code for symbol in self.symbols]}
+        data["schema"] = self.schema and self.schema.to_data()
         return {key: sorted(item) if isinstance(item, frozenset) else item for key, item in data.items()}
 
 
@@ -123,6 +127,7 @@ def _read_task(data: Mapping[str, Any]) -> Task:
     typed: dict[str, Any] = {
         "notation": _format_1_notation(data) if is_format_1 else Notation.from_data(data["notation"]),
         "symbols": tuple(map(Symbol.from_code, data["symbols"])),
+        "schema": Schema.from_data(data["schema"]) if data.get("schema") else None,
     }
     typed |= {key: frozenset(data.get(key, ())) for key in ("never_copied", "digit_slots", "follows")}
     return Task(**{**data, **typed})

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from .actions import Action
 from .copying import STYLES, Copy, Words, restyle
 from .form_tokens import CLOSER, Notation
+from .json_matching import copy_limits
 from .numbers_in_words import as_digits
 from .task import Symbol, Task
 
@@ -66,14 +67,17 @@ class Transcriber:
         self.copied: list[int] = []
         # By the index of each token that is copied.
         self.sources: dict[int, list[Copy]] = {}
+        # Likewise, the most copies that a schema lets a token have, where it sets a limit.
+        self.limits: dict[int, int] = {}
         # What the next copy is the value of.
         self.slot = ""
 
     def actions(self, tokens: Sequence[str]) -> list[Action]:
         values = {index for index in copyable(tokens, self.notation) if tokens[index] not in self.task.never_copied}
+        self.limits = copy_limits(self.task.schema, tokens) if self.task.schema else {}
         items: list[Symbol | Copy] = []
         for index, token in enumerate(tokens):
-            if index in values and (parts := self.parts(token)):
+            if index in values and (parts := self._parts_within_limit(token, self.limits.get(index))):
                 self.sources[index] = [part for part in parts if isinstance(part, Copy)]
                 self.copied += [word for copy in self.sources[index] for word in copy.words]
                 for item in self._copy_items(token, parts):
@@ -91,6 +95,10 @@ class Transcriber:
     def _joins_head_and_bracket(self, tokens: Sequence[str], index: int) -> bool:
         """Whether this token and the one before are a predicate's name and its bracket, which make one symbol."""
         return _is_head(tokens, index if self.notation.head == "after" else index - 1, self.notation)
+
+    def _parts_within_limit(self, token: str, most: int | None) -> list[_Part] | None:
+        parts = self.parts(token) if most != 0 else None
+        return None if parts and most and sum(isinstance(part, Copy) for part in parts) > most else parts
 
     def parts(self, token: str) -> list[_Part] | None:
         """The token, or the text of a string, as copies and the marks around them."""

@@ -57,7 +57,6 @@ def files_read(*sources: Source) -> Iterator[Path]:
             files = Files(source.corpus_name, source.folder)
             # A user's own copy is searched for at any depth.
             yield from [files.folder] if source.config.own_copy and files.folder else files.pinned_paths()
-        if source.out_of_scope_file:
-            yield Path(source.out_of_scope_file).expanduser()
+        yield from (Path(path).expanduser() for path in (source.out_of_scope_file, source.schema_file) if path)
         if source.mr and isinstance(source.formalism, Grammar):
             yield from source.formalism.paths

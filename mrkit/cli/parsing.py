@@ -31,6 +31,9 @@ def parse(
     task: Annotated[str | None, Option(help="Which of the parser's tasks, if it has several.")] = None,
     beams: Beams = 4,
     n_best: Annotated[int | None, Option(min=1, help="Give this many forms, with their scores.")] = None,
+    now: Annotated[
+        str | None, Option(help="Count a schema's dates and times from this one, such as 2025-03-12T10:30, for --json.")
+    ] = None,
     device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -39,7 +42,7 @@ def parse(
         from pointer_parser.loading import load_parser
 
         parser = load_parser(model, device)
-        settings = {"task": task, "num_beams": beams, "n_best": n_best}
+        settings = {"task": task, "num_beams": beams, "n_best": n_best, "now": now}
         if not utterances and sys.stdin.isatty():
             logger.info("Type one utterance a line, and Ctrl-D to end.")
             parses = (parser(line, **settings) for line in sys.stdin if line.strip())
@@ -71,6 +74,8 @@ def _print_parses(parses: Iterable[Mapping[str, Any]]) -> None:
             logger.warning("Utterance %d is too long, and only its start was read.", index + 1)
         if found["in_scope"] is False:
             logger.warning("Utterance %d seems to be out of this task's scope.", index + 1)
+        if found.get("missing"):
+            logger.warning("Utterance %d does not give: %s.", index + 1, printable(", ".join(found["missing"])))
         if "alternatives" in found:
             lines = [f"{other['score']:.3f}  {printable(other['form'])}" for other in found["alternatives"]]
             print("\n" * bool(index) + "\n".join(lines), flush=True)

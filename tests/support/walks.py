@@ -24,7 +24,7 @@ def random_forms(task, utterances, most_actions):
             ids.append(rng.choice(rng.choice(list(kinds.values()))))
             if ids[-1] == END:
                 break
-            progress = constraints.advance(progress, ids[-1])
+            progress = constraints.advance(progress, ids[-1], sources)
         yield vocabulary.to_form(vocabulary.from_ids(ids), words), ids[-1:] == [END]
 
 
@@ -34,5 +34,5 @@ def is_allowed(task, words, form):
     for action in vocabulary.to_ids(vocabulary.to_actions(form, words)):
         if not constraints.allowed(progress, sources)[action]:
             return False
-        progress = constraints.advance(progress, action)
+        progress = constraints.advance(progress, action, sources)
     return True

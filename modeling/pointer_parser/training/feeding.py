@@ -38,7 +38,7 @@ class Lesson:
         if cut := sum(utterance.truncated for utterance in self._utterances):
             logger.warning("%s: %d utterances are cut to %d tokens.", rows.name, cut, reader.limit)
         examples = [(read.words, row.target) for read, row in zip(self._utterances, self._taught, strict=True)]
-        self.task, self._actions = learn_task(rows.name, rows.formalism, examples, known)
+        self.task, self._actions = learn_task(rows.name, rows.formalism, examples, known, rows.schema)
 
     def data(
         self, processor: PointerProcessor, recipe: Recipe, seen: Container[str], taken: Container[str]

@@ -17,6 +17,7 @@ from pointer_parser.fingerprints import fingerprint, fingerprints_of
 from pointer_parser.held_out import ParserRows, is_public, replacing
 from pointer_parser.stored_formalism import formalism_of
 from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.schemas.checking import conforming
 from pointer_parser.training.tasks import TaskRows
 
 logger = logging.getLogger("mrkit")
@@ -53,7 +54,7 @@ class Inheritance:
                 logger.warning("%s", conflict)
         return replace(recipe, **shape)
 
-    def join(self, given: Sequence[TaskRows], rehearsal_rows: int) -> list[TaskRows]:
+    def join(self, given: Sequence[TaskRows], rehearsal_rows: int, skip_invalid: bool) -> list[TaskRows]:
         """The given tasks, split and with their earlier rows added, and then the parser's other tasks."""
         for task in given:
             known = self.tasks.get(task.name)
@@ -61,9 +62,14 @@ class Inheritance:
                 raise MrkitError(
                     f"{self.folder} already has a task '{task.name}' in {known.formalism}. Choose another name."
                 )
+            if known and known.schema and known.schema.is_given and not task.schema:
+                task.hold_to(known.schema, skip_invalid)
             self._split(task)
             if known:
                 self._add_earlier_rows(task, rehearsal_rows)
+            if known and task.schema:
+                # A new schema may have dropped a tool that earlier rows call.
+                task.splits = conforming(task.splits, task.schema, skip_invalid=True)
             self._drop_leaks(task)
         others = [
             TaskRows(name, formalism_of(task), {split: [] for split in SPLITS})

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Sequence
 from mr_corpora.rows import Row
 from mr_forms import Formalism
 from pointer_parser.fingerprints import fingerprint
+from pointer_parser.json_matching import is_valid
 from pointer_parser.processing_pointer import Features, PointerProcessor
 from pointer_parser.training.recipe import Recipe
 from pointer_parser.training.recombining import Recombiner
@@ -42,6 +43,8 @@ def recombined_rows(
     for text, form in recombiner.rows(tries=min(2 * most, 60 * len(examples))):
         hashed = fingerprint(Row(text, form))
         if hashed in taken or hashed in made or not any(map(str.isalnum, text)):
+            continue
+        if vocabulary.task.schema and not is_valid(vocabulary.task.schema, form):
             continue
         utterance = processor.read(text)
         labels = vocabulary.to_ids(vocabulary.to_actions(form, utterance.words))

@@ -38,7 +38,7 @@ def make_plan(
         config, weights = trained.config, trained.state_dict()
         earlier = Inheritance(find_folder(start), config)
         recipe = earlier.fit_recipe(recipe, asked, [task.name for task in rows])
-        rows = earlier.join(rows, recipe.rehearsal_rows)
+        rows = earlier.join(rows, recipe.rehearsal_rows, skip_invalid)
         fingerprints = earlier.fingerprints
     else:
         rows = [replace(task, splits=hold_out(task.splits, task.name)) for task in rows]

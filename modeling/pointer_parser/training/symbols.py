@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from mr_forms import Formalism
 from pointer_parser.actions import Action
 from pointer_parser.copying import STYLES, Copy, Words, restyle
+from pointer_parser.json_schema import Schema
 from pointer_parser.task import Symbol, Task
 from pointer_parser.training.copy_habits import digit_slots, learn_copying
 from pointer_parser.training.cue_words import learn_cues
+from pointer_parser.training.schemas.learning import Seams, choose_schema, guided_by_schema, with_number_slots
 from pointer_parser.training.syntax import learn_syntax
 from pointer_parser.transcription import Transcriber, copyable
 from pointer_parser.tree_state import FINISH, START, edges
@@ -29,16 +31,21 @@ Example = tuple[Words, str]
 
 
 def learn_task(
-    name: str, formalism: Formalism, examples: Sequence[Example], known: Task | None = None
+    name: str,
+    formalism: Formalism,
+    examples: Sequence[Example],
+    known: Task | None = None,
+    schema: Schema | None = None,
 ) -> tuple[Task, list[list[Action]]]:
-    """The task, and each example's actions. A `known` task is only added to."""
-    task = known or _new_task(name, formalism, examples)
+    """The task, and each example's actions. A `known` task is only added to. JSON may be given a `schema`."""
+    schema = choose_schema(schema, examples, known) if formalism.notation.is_json else None
+    task = with_number_slots(replace(known, schema=schema) if known else _new_task(name, formalism, examples, schema))
     vocabulary = Vocabulary(task)
     sequences = [vocabulary.transcribe(form, words) for words, form in examples]
     if not known:
         sample = random.Random(0).sample(sequences, min(len(sequences), _SAMPLE))
-        vocabulary = Vocabulary(replace(task, symbols=tuple(_fusions(sample))))
-    sequences = [vocabulary.shorten(actions) for actions in sequences]
+        vocabulary = Vocabulary(replace(task, symbols=tuple(_fusions(sample, Seams(schema) if schema else None))))
+    unshortened, sequences = sequences, [vocabulary.shorten(actions) for actions in sequences]
     used = {action for actions in sequences for action in actions if isinstance(action, Symbol)}
     meetings = {pair for actions in sequences for pair in pairwise([None, *actions, None])}
     follows = {(START if a is None else edges(a)[1]) + (FINISH if b is None else edges(b)[0]) for a, b in meetings}
@@ -50,7 +57,10 @@ def learn_task(
         single_root=task.single_root and all(map(_has_single_root, sequences)),
         max_actions=max(task.max_actions, 3 * max(map(len, sequences)) // 2 + 20),
     )
-    return _with_constraints(task, formalism, examples, sequences, known), sequences
+    task = _with_constraints(task, formalism, examples, sequences, known)
+    if schema:
+        task = guided_by_schema(task, zip((form for _, form in examples), unshortened, strict=True))
+    return task, sequences
 
 
 def _with_constraints(
@@ -62,18 +72,19 @@ def _with_constraints(
         task = replace(task, copying=learn_copying(task, formalism, rows, task.copying))
     task = replace(task, cues=learn_cues(task, rows, known))
     # Any text restores to a graph.
-    if (not known or known.syntax) and not (task.notation.is_graph or formalism.reads_anything):
+    if (not known or known.syntax) and not (task.schema or task.notation.is_graph or formalism.reads_anything):
         forms = [form for _, form in examples]
         task = replace(task, syntax=learn_syntax(task, formalism, forms, sequences, task.syntax))
     return task
 
 
-def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> Task:
+def _new_task(name: str, formalism: Formalism, examples: Sequence[Example], schema: Schema | None) -> Task:
     """A task that knows which values are copied, and in which style, but has no symbols yet."""
-    task = Task(name, formalism.name, formalism.notation, style="same")
+    task = Task(name, formalism.name, formalism.notation, style="same", schema=schema)
     task = replace(
         task, digit_slots=digit_slots(task, random.Random(0).sample(list(examples), min(len(examples), _SAMPLE)))
     )
+    task = with_number_slots(task)
     vocabulary = Vocabulary(task)
     seen: Counter[str] = Counter()
     missed: Counter[str] = Counter()
@@ -81,7 +92,8 @@ def _new_task(name: str, formalism: Formalism, examples: Sequence[Example]) -> T
     for words, form in examples:
         tokens, transcriber = vocabulary.tokens(form), Transcriber(words, task)
         transcriber.actions(tokens)
-        for token, index in {tokens[index]: index for index in copyable(tokens, task.notation)}.items():
+        values = (index for index in copyable(tokens, task.notation) if transcriber.limits.get(index) != 0)
+        for token, index in {tokens[index]: index for index in values}.items():
             seen[token] += 1
             if index not in transcriber.sources:
                 missed[token] += 1
@@ -111,7 +123,7 @@ def _styles_that_fit(copied: Sequence[Copy], words: Words) -> set[str]:
     return {style for style in STYLES if all(restyle(text, style) == restyle(text, used) for text, used in copies)}
 
 
-def _fusions(sequences: list[list[Action]]) -> set[Symbol]:
+def _fusions(sequences: list[list[Action]], is_seam: Callable[[Symbol, Symbol], bool] | None) -> set[Symbol]:
     """Symbols that always go together, such as `(call SW.filter`. Fusing them shortens every form."""
     fused: set[Symbol] = set()
     while True:
@@ -126,7 +138,7 @@ def _fusions(sequences: list[list[Action]]) -> set[Symbol]:
             # A symbol takes one side in a round. Else `a b c` might fuse whole, and no other `a` could meet that `c`.
             if count not in (counts[left], counts[right]) or left in rights or right in lefts:
                 continue
-            if isinstance(left, Symbol) and isinstance(right, Symbol):
+            if isinstance(left, Symbol) and isinstance(right, Symbol) and not (is_seam and is_seam(left, right)):
                 # A predicate that was seen under only one other may yet be wanted under more.
                 if _is_predicate(left) and _is_predicate(right) and counts[left] != counts[right]:
                     continue

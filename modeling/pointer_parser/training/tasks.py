@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Container, Sequence
@@ -14,6 +15,10 @@ from mr_corpora.splits import DEV, TEST, TRAIN, Splits, drop_leaks
 from mr_forms import Formalism, MrkitError
 from pointer_parser.fingerprints import fingerprint, fingerprints_of
 from pointer_parser.held_out import is_public
+from pointer_parser.json_schema import Schema
+from pointer_parser.training.schemas.checking import conforming
+from pointer_parser.training.schemas.envelopes import schema_for
+from pointer_parser.training.schemas.reading import read_schema_file
 from pointer_parser.valid_rows import valid_rows
 
 logger = logging.getLogger("mrkit")
@@ -35,6 +40,16 @@ class TaskRows:
     # The dev rows that are trained on in the last pass.
     late: list[Row] = field(default_factory=list)
     out_of_scope: list[str] = field(default_factory=list)
+    # The one that the source names.
+    schema: Schema | None = None
+
+    def hold_to(self, schema: Schema, skip_invalid: bool) -> None:
+        kept = conforming(self.splits, schema, skip_invalid)
+        if emptied := [split for split, rows in kept.items() if not rows]:
+            raise MrkitError(f"No {emptied[0]} row of {self.name} keeps to its schema.")
+        if skipped := sum(len(self.splits[split]) - len(rows) for split, rows in kept.items()):
+            logger.warning("%s: skipped %d rows that break the schema.", self.name, skipped)
+        self.splits, self.skipped = kept, self.skipped + skipped
 
     def is_own(self, row: Row) -> bool:
         return (row.utterance, row.target) not in self.public
@@ -63,6 +78,7 @@ def read_sources(sources: Sequence[Source], skip_invalid: bool) -> list[TaskRows
 
 def _read_source(source: Source, skip_invalid: bool) -> TaskRows:
     task = TaskRows(source.name, source.formalism, {}, source, out_of_scope=source.out_of_scope_examples())
+    schema_file = read_schema_file(source.schema_file) if source.schema_file else None
     # The corpora are known to parse in their own formalism, and the largest takes a minute to.
     is_known = isinstance(source, CorpusSource) and is_public(source) and task.formalism.name == source.config.mr
     for split in dict.fromkeys([TRAIN, *source.splits]):
@@ -75,6 +91,9 @@ def _read_source(source: Source, skip_invalid: bool) -> TaskRows:
             task.add_public(rows)
     if task.skipped:
         logger.warning("%s: skipped %d invalid rows.", source.name, task.skipped)
+    if schema_file:
+        task.schema = schema_for(schema_file, [json.loads(row.target, parse_int=float) for row in task.splits[TRAIN]])
+        task.hold_to(task.schema, skip_invalid)
     return task
 
 

@@ -121,10 +121,12 @@ class Compiler:
         return {spelling for rule in rules for spelling in rule.spellings} if are_enums else None
 
     def _check_unique(self, rule: Rule, place: Located) -> None:
+        for item in (self._rules[index] for index in rule.items):
+            if item.kind in ("object", "array"):
+                raise place.fault("uniqueItems cannot be enforced where the items may be objects or lists. Remove it.")
+            item.unique_items = True
         values = self._enum_values(rule.items)
-        if values is None:
-            raise place.fault("uniqueItems can be enforced only where the items are an enum. Remove it.")
-        if len(values) < rule.min_items:
+        if values is not None and len(values) < rule.min_items:
             raise place.fault(f"{len(values)} values cannot make {rule.min_items} different items.")
 
     def _outermost_objects(self, root: Choice) -> Iterator[Rule]:

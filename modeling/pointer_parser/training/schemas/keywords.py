@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft3Validator, Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
@@ -24,10 +24,10 @@ _PLAIN = {
 }
 ENFORCED = {*_PLAIN, "$ref", "allOf", "anyOf", "oneOf"}
 _REFUSED = {
-    *("not", "if", "then", "else", "dependencies", "dependentRequired", "dependentSchemas", "extends", "disallow"),
+    *("not", "if", "then", "else", "dependencies", "dependentRequired", "dependentSchemas"),
     *("patternProperties", "propertyNames", "minProperties", "maxProperties", "unevaluatedProperties"),
     *("prefixItems", "additionalItems", "contains", "minContains", "maxContains", "unevaluatedItems"),
-    *("$dynamicRef", "$recursiveRef", "divisibleBy"),
+    *("$dynamicRef", "$recursiveRef"),
 }
 # Generators write these, and they forbid nothing.
 _IDLE = [("propertyNames", {"type": "string"}), ("minProperties", 0)]
@@ -72,6 +72,8 @@ class Unfolder:
         self._root = root
         is_named = isinstance(root.item, dict) and isinstance(root.item.get("$schema"), str)
         self._draft = validator_for(root.item, Draft202012Validator) if is_named else Draft202012Validator
+        if self._draft is Draft3Validator:
+            raise root.at("$schema").fault("draft 3 is not read. Write the schema in draft 4 or later.")
         self._known: dict[Path, list[Alternative]] = {}
         self._open: set[Path] = set()
         self._check_shape(root)

@@ -9,7 +9,7 @@ from itertools import groupby
 from pointer_parser.actions import Action
 from pointer_parser.json_atoms import standard, tokens_of, value_indices
 from pointer_parser.json_matching import Match, match_form
-from pointer_parser.json_schema import HOLE, Rule, Schema, spelling_of
+from pointer_parser.json_schema import HOLE, Schema, spelling_of
 from pointer_parser.task import Symbol
 from pointer_parser.training.schemas.pooling import pool_overlapping
 
@@ -41,12 +41,3 @@ def _spellings(actions: Sequence[Action]) -> list[str]:
         text += "".join(symbol.text for symbol in run if isinstance(symbol, Symbol)) if is_symbol else HOLE
     tokens = tokens_of(text)
     return [standard(tokens[index]) for index in value_indices(tokens)]
-
-
-def number_slots(schema: Schema) -> set[str]:
-    """The keys that hold numbers, and never a copied string."""
-    slots: dict[str, list[Rule]] = {}
-    for rule in schema.rules:
-        if any(HOLE in spelling for spelling in rule.spellings):
-            slots.setdefault(rule.slot, []).append(rule)
-    return {slot for slot, rules in slots.items() if all(rule.kind != "string" for rule in rules)}
