@@ -34,7 +34,8 @@ class Level(NamedTuple):
     @property
     def contexts(self) -> tuple[str, ...]:
         """From the one that says most to the one that says least."""
-        return f"{self.anchor} {self.recent}", self.recent, self.recent[-2:], self.recent[-1:]
+        endings = self.recent, self.recent[-2:], self.recent[-1:]
+        return *(f"{self.anchor} {ending}" for ending in endings), *endings
 
 
 Stack = tuple[Level, ...]

@@ -42,7 +42,9 @@ def copyable(tokens: Sequence[str], notation: Notation) -> Iterator[int]:
     """The indices of the tokens that may be values. Names of predicates, columns and keys never are."""
     for index, token in enumerate(tokens):
         is_structure = token in notation.bracket_tokens or token == " "
-        is_key = tokens[index + 1 : index + 2] == [notation.key_mark]
+        following = "".join(tokens[index + 1 : index + 2])
+        is_keyword = following == "=" and notation.head == "before" and not notation.has_clauses
+        is_key = is_keyword or following == notation.key_mark != ""
         if not (is_structure or is_key or notation.is_name(token) or _is_head(tokens, index, notation)):
             yield index
 

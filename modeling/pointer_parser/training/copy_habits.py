@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import string
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -141,12 +141,17 @@ def _readable_characters(task: Task, formalism: Formalism, run: _Run, texts: lis
     """The characters that the reader takes inside this copy, unless it takes all."""
     vocabulary = Vocabulary(task)
 
-    def is_read(character: str) -> bool:
-        text = texts[0] + character + texts[0]
-        text = task.notation.escape(text, run.quote) if run.quote else text
-        stand_in = Symbol(text, run.quote, run.quote)
-        return formalism.reads(vocabulary.to_form([*run.before, stand_in, *run.after], run.words))
+    def readable(before: str, after: str, seen: Iterable[str]) -> list[str]:
+        allowed = []
+        for members, character in _CHARACTERS.items():
+            text = before + character + after
+            stand_in = Symbol(task.notation.escape(text, run.quote) if run.quote else text, run.quote, run.quote)
+            if formalism.reads(vocabulary.to_form([*run.before, stand_in, *run.after], run.words)):
+                allowed.append(members)
+        return list(dict.fromkeys([*allowed, *map(re.escape, sorted(set(seen)))]))
 
-    allowed = [members for members, character in _CHARACTERS.items() if is_read(character)]
-    seen = map(re.escape, sorted(set("".join(texts))))
-    return None if len(allowed) == len(_CHARACTERS) else f"[{''.join(dict.fromkeys([*allowed, *seen]))}]+"
+    first = readable("", texts[0][1:], (text[0] for text in texts))
+    rest = readable(texts[0], texts[0][-1], "".join(text[1:] for text in texts))
+    return (
+        None if _CHARACTERS.keys() <= {*first} & {*rest} else f"[{''.join(first)}]" + f"[{''.join(rest)}]*" * bool(rest)
+    )

@@ -30,12 +30,10 @@ def learn_syntax(
     for stream in streams:
         tally.add(stream)
 
-    # A form of one bracket or one value has few ways to go on outside that, and the rows show them all.
-    outermost = ("^ ",) if notation.space and not notation.has_clauses else ()
     following = {
         context: set(seen)
         for context, seen in tally.following.items()
-        if len(context) == 1 or context.startswith(outermost) or _is_complete(seen, _LEAST_FOR_KINDS)
+        if _is_always_complete(context, notation) or _is_complete(seen, _LEAST_FOR_KINDS)
     }
     members = {
         owner: set(seen)
@@ -43,7 +41,9 @@ def learn_syntax(
         if _is_complete(seen, _LEAST_FOR_NAMES) or _is_choice(owner, seen, notation)
     }
     if known:
-        following = _widened(known["next"], tally.following, {c: s for c, s in following.items() if len(c) == 1})
+        following = _widened(
+            known["next"], tally.following, {key: seen for key, seen in following.items() if len(key) == 1}
+        )
         members = _widened(known["members"], tally.members, {})
     keys = _widened(known.get("keys", {}), tally.keys, tally.keys)
     return {
@@ -98,6 +98,14 @@ class _Tally:
     def _count(self, level: Level, kind: str) -> None:
         for context in set(level.contexts):
             self.following[context][kind] += 1
+
+
+def _is_always_complete(context: str, notation: Notation) -> bool:
+    anchor, _, recent = context.rpartition(" ")
+    if not anchor:
+        return len(recent) == 1
+    # Each clause has a syntax of its own. Without clauses, little may stand outside all brackets.
+    return len(recent) == 1 if notation.has_clauses else anchor == "^" and bool(notation.space)
 
 
 def _is_complete(seen: Counter[str], least: int) -> bool:

@@ -56,10 +56,10 @@ class Aligner:
         # Only the words and symbols that meet in a row have a chance, so each such link gets an id.
         links: dict[tuple[str, str], int] = {}
         self._pairs, self._free, self._links = pairs, [], []
-        telling = _telling_words(pairs)
+        self.telling = _telling_words(pairs)
         for pair in pairs:
             copied = {word for words in pair.copies.values() for word in words}
-            free = [index for index, word in enumerate(pair.words) if index not in copied and word in telling]
+            free = [index for index, word in enumerate(pair.words) if index not in copied and word in self.telling]
             symbols = ["", *pair.symbols.values()]
             ids = [[links.setdefault((pair.words[index], symbol), len(links)) for symbol in symbols] for index in free]
             self._free.append(free)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mr_forms.notation import OPENER
 from pointer_parser.training.recombining.alignment import Aligner, Alignment
 from pointer_parser.training.recombining.examples import VALUE, Example, Span
 from pointer_parser.training.recombining.outline import Element, Item, ItemList, lists_in
@@ -63,7 +64,8 @@ class Parts:
     lists: list[Conditions] = field(default_factory=list)
 
 
-def find_parts(examples: Sequence[Example]) -> dict[Example, Parts]:
+def find_parts(examples: Sequence[Example]) -> tuple[dict[Example, Parts], set[str]]:
+    """Each example's parts, and the words such as "the" that lead into phrases and say nothing."""
     lengths: defaultdict[Hashable, set[int]] = defaultdict(set)
     for example in examples:
         for found, _, holder in lists_in(example.outline):
@@ -71,13 +73,13 @@ def find_parts(examples: Sequence[Example]) -> dict[Example, Parts]:
     varying = {name for name, seen in lengths.items() if len(seen) > 1}
     aligner = Aligner([example.pair for example in examples])
     parts = {example: _Finder(example, aligner.align(row), varying).parts() for row, example in enumerate(examples)}
-    leads = leading_words(parts)
+    leads = _leading_words(parts)
     for conditions in (conditions for own in parts.values() for conditions in own.lists):
-        conditions.phrases = {index: with_lead(phrase, leads) for index, phrase in conditions.phrases.items()}
-    return parts
+        conditions.phrases = {index: _with_lead(phrase, leads) for index, phrase in conditions.phrases.items()}
+    return parts, leads - aligner.telling
 
 
-def leading_words(parts: dict[Example, Parts]) -> set[str]:
+def _leading_words(parts: dict[Example, Parts]) -> set[str]:
     uses: Counter[str] = Counter()
     leading: Counter[str] = Counter()
     for example, found in parts.items():
@@ -92,17 +94,17 @@ def leading_words(parts: dict[Example, Parts]) -> set[str]:
     return {word for word, count in leading.items() if count > 1 and count >= _LEADING * uses[word]}
 
 
-def with_lead(phrase: Phrase, leads: set[str]) -> Phrase:
+def _with_lead(phrase: Phrase, leads: set[str]) -> Phrase:
     """With the leading word before it, if it has one. Where the form copies that word too, with its token."""
     example, before = phrase.example, phrase.words.start - 1
-    if before < 1 or example.words.words[before].lower() not in leads:
+    copied = example.copied_words(example.copies)
+    # A phrase that starts with a word of its own has its lead already.
+    if before < 1 or example.word(before) not in leads or phrase.words.start not in copied:
         return phrase
     longer = replace(phrase, words=Span(before, phrase.words.end))
-    if example.copies.get(phrase.tokens.start - 1) == [before] and len(example.copied_words(example.copies)) == len(
-        example.words
-    ):
+    if len(copied) == len(example.words) and example.copies.get(phrase.tokens.start - 1) == [before]:
         return replace(longer, tokens=Span(phrase.tokens.start - 1, phrase.tokens.end))
-    return phrase if before in example.copied_words(example.copies) else longer
+    return phrase if before in copied else longer
 
 
 def _list_name(example: Example, found: ItemList, holder: Item | None) -> tuple[str, str]:
@@ -131,8 +133,8 @@ class _Finder:
         for found, _, holder in lists_in(example.outline):
             name = _list_name(example, found, holder)
             varies = name in self.varying or any(_is_keyed(example, item) for item in found.items)
-            if varies:
-                parts.lists.append(self._conditions(found, (example.intents, name)))
+            if varies or found.is_clause:
+                parts.lists.append(self._conditions(found, name))
             if holder or found.is_clause or len(found.items) > 1 or (found.items and len(found.items[0]) > 1):
                 parts.phrases += self._phrases(found, name, varies)
         return parts
@@ -150,11 +152,26 @@ class _Finder:
                     # Another kind of item would need other words around it.
                     context = name, element.head
                 else:
-                    follows_word = position > 0 and not found.items[position - 1][0].is_bracket
-                    context = name, position, _key(self.example, found.items[position - 1]) if follows_word else ""
+                    context = name, position, self._describe(found.items[position - 1]) if position else ""
                 is_filler = varies and len(item) == 1 and self._is_bare_word(element, found)
                 if not is_filler and (phrase := self._phrase(element, context)):
                     yield phrase
+
+    def _describe(self, item: Item) -> str:
+        """What an argument says of the next. For the `B` of `in(A,B), const(B,oslo)`, that is `in`."""
+        example, first = self.example, item[0]
+        if first.is_bracket:
+            return ""
+        token = example.tokens[first.start]
+        if isinstance(token, str):
+            return _key(example, item)
+        holders = [
+            found.head
+            for found, bracket, _ in lists_in(example.outline)
+            if not bracket.start <= first.start < bracket.end
+            and any(example.tokens[other[0].start] == token for other in found.items[1:])
+        ]
+        return holders[0] if len(holders) == 1 else ""
 
     def _is_bare_word(self, element: Element, found: ItemList) -> bool:
         """Whether it is one of the words that a bracket holds beside its slots, or one of a longer value."""
@@ -179,8 +196,9 @@ class _Finder:
         words = self.alignment.span(*tokens)
         return Phrase(example, tokens, Span(*words), str(token), context) if words else None
 
-    def _conditions(self, found: ItemList, context: Hashable) -> Conditions:
+    def _conditions(self, found: ItemList, name: tuple[str, str]) -> Conditions:
         example = self.example
+        context = example.intents, name
         is_keyed = any(_is_keyed(example, item) for item in found.items)
         conditions = Conditions(context, found.start, found.is_clause, is_keyed, [], [])
         for item in found.items:
@@ -192,7 +210,11 @@ class _Finder:
         for index, (span, key) in enumerate(zip(conditions.spans, conditions.keys, strict=True)):
             is_name = any(str(token).strip("'\"") in example.intents for token in example.tokens[slice(*span)])
             is_word = span.end - span.start == 1 and len(found.head) > 1
-            if not (is_name or is_word) and (words := self.alignment.span(*span)):
+            # Such as the key under which every call has its arguments, or a clause that never grows.
+            is_frame = name not in self.varying and (example.template[span.end - 1] in OPENER or not is_keyed)
+            # The first of a conjunction says what is asked for.
+            is_subject = index == 0 and not example.intents and VALUE not in example.template[slice(*span)]
+            if not (is_name or is_word or is_frame or is_subject) and (words := self.alignment.span(*span)):
                 conditions.phrases[index] = Phrase(example, span, Span(*words), key, context)
         return conditions
 

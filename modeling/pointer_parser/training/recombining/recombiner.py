@@ -13,7 +13,7 @@ from pointer_parser.task import Task
 from pointer_parser.training.recombining.editing import Edit, Piece, edited
 from pointer_parser.training.recombining.examples import Example, Span
 from pointer_parser.training.recombining.outline import Outliner
-from pointer_parser.training.recombining.phrases import Conditions, Phrase, find_parts, leading_words
+from pointer_parser.training.recombining.phrases import Conditions, Phrase, find_parts
 from pointer_parser.training.recombining.stock import Pool, Stock, clause_keys
 from pointer_parser.training.recombining.variables import Mention, Naming, Variable, variables_in
 from pointer_parser.vocabulary import Vocabulary
@@ -28,10 +28,10 @@ class Recombiner:
         self._notation, self._formalism, self._rng = task.notation, formalism, random.Random(seed)
         vocabulary, outliner = Vocabulary(task), Outliner(task.notation)
         examples = [Example.of(words, form, vocabulary, formalism, outliner) for words, form in rows]
-        self._parts = find_parts(examples)
-        self._stock, self._leads = Stock(self._parts), leading_words(self._parts)
+        self._parts, self._leads = find_parts(examples)
+        self._stock = Stock(self._parts)
         self._naming = Naming([example.tokens for example in examples])
-        self._longest = max(len(example.tokens) for example in examples)
+        self._longest = 1.2 * max(len(example.tokens) for example in examples) + 8
         self._origins = count(1)
         self._examples = Pool(examples)
 
@@ -44,7 +44,7 @@ class Recombiner:
             whole = Phrase(example, Span(0, len(example.tokens)), Span(0, len(example.words)), "")
             piece = self._varied(whole, _RESHAPED)
             tokens = self._naming.named(piece.tokens)
-            if tokens and piece.text and piece.text != example.words.text and len(tokens) <= self._longest * 1.2:
+            if tokens and piece.text and piece.text != example.words.text and len(tokens) <= self._longest:
                 form = restore(notation.join(tokens), notation) if notation.is_graph else notation.join(tokens)
                 if self._formalism.reads(form):
                     yield piece.text, form
@@ -129,6 +129,9 @@ class Recombiner:
         stock, example = self._stock, extent.example
         donor = stock.conditions[conditions.context].draw(self._rng)
         if not donor or (donor.head in conditions.keys and (conditions.context, donor.head) not in stock.repeated):
+            return None
+        has_subject = conditions.keys and not example.intents and 0 not in conditions.phrases
+        if has_subject and not stock.have_met(conditions.keys[0], donor.head):
             return None
         if conditions.is_clause and not stock.is_complete(clause_keys(self._parts[example]) | {donor.head}):
             return None

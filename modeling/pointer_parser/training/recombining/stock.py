@@ -25,7 +25,7 @@ class Pool(Generic[_Item]):
     """Things to draw from. A template's chance goes by the root of its count, so that rare ones get their turn."""
 
     def __init__(self, items: Iterable[_Item]) -> None:
-        self._items = list(items)
+        self._items: list[_Item] = list(items)
         counts = Counter(tuple(item.template) for item in self._items)
         self._weights = list(accumulate(counts[tuple(item.template)] ** -0.5 for item in self._items))
 
@@ -107,6 +107,9 @@ class Stock:
         """By the rows' habit, if they have one."""
         ahead, behind = self._before[key, other], self._before[other, key]
         return None if ahead == behind else ahead > behind
+
+    def have_met(self, key: str, other: str) -> bool:
+        return self._before[key, other] + self._before[other, key] > 0
 
     def _learn_needs(self, parts: Mapping[Example, Parts]) -> None:
         self._needs: dict[str, set[str]] = {}
