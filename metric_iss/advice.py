@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # A rewrite has to lower ISS by this share. Within it, one that saves the second share of symbols is advised too.
 _WORTHWHILE, _FEWER_SYMBOLS = 0.02, 0.2
 # The share of rows that must come back as they were written, for rewrites to be applied unasked.
-_OWN_TEXT = 0.97
+OWN_TEXT = 0.97
 _ORDER, _OFTEN = "order", 0.2
 _ROWS_FOR_TRAINING, _PAIRS_FOR_TRAINING = 10_000, 20_000
 
@@ -132,19 +132,19 @@ class _Search:
     def _in_spoken_order(self, best: Trial) -> Trial:
         """ISS sees no utterances, so it prefers any fixed order. One that is only a sort is needless to learn."""
         alone = self.trial(_ORDER)
-        if alone.rewritten < _OFTEN or alone.own_text < _OWN_TEXT:
+        if alone.rewritten < _OFTEN or alone.own_text < OWN_TEXT:
             return best
         extended = self.trial(*best.rewrites, _ORDER)
         return extended if (extended.iss or 0) < (1 - _WORTHWHILE) * (self.plain.iss or 0) else best
 
     def giving_own_text(self, best: Trial) -> tuple[str, ...]:
-        if best.own_text >= _OWN_TEXT:
+        if best.own_text >= OWN_TEXT:
             return best.rewrites
         kept = self.plain
         for name in sorted(best.rewrites, key=lambda name: self.trial(name).iss or 0):
-            if self.trial(name).own_text >= _OWN_TEXT:
+            if self.trial(name).own_text >= OWN_TEXT:
                 extended = self.trial(*kept.rewrites, name)
-                kept = extended if extended.own_text >= _OWN_TEXT and _is_better(extended, kept) else kept
+                kept = extended if extended.own_text >= OWN_TEXT and _is_better(extended, kept) else kept
         return kept.rewrites
 
 

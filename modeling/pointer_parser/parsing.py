@@ -14,6 +14,7 @@ from .json_fields import read_form
 from .reader_check import reader_of
 from .search import Floats, Hypothesis, Search, StepDecoder
 from .task import InputError, Task, task_index
+from .task_rewrites import TaskRewrites
 from .utterance import Utterance, UtteranceReader
 from .vocabulary import Vocabulary
 
@@ -65,6 +66,7 @@ class Parser:
         self.tasks, self.reader, self.engine = tasks, reader, engine
         self.task_names = [task.name for task in tasks]
         self._vocabularies = [Vocabulary(task) for task in tasks]
+        self._rewrites = [TaskRewrites(task) for task in tasks]
         self._searches = [Search(task) for task in tasks]
         self._calibrations = [Calibration(task.calibration) for task in tasks]
         self._readers = [reader_of(task) for task in tasks]
@@ -110,9 +112,11 @@ class Parser:
         vocabulary, calibration, best = self._vocabularies[task], self._calibrations[task], finding.hypotheses[0]
         forms: dict[str, dict[str, Any]] = {}
         for ids, log_probability, finished in finding.hypotheses:
-            form = vocabulary.to_form(vocabulary.from_ids(ids), utterance.words)
+            written = vocabulary.to_form(vocabulary.from_ids(ids), utterance.words)
+            restored = self._rewrites[task].undo(written)
+            form = restored or written
             if form not in forms:
-                well_formed = self._readers[task](form, finished)
+                well_formed = restored is not None and self._readers[task](form, finished)
                 forms[form] = {"form": form, "score": math.exp(log_probability), "well_formed": well_formed}
         ranked = list(forms.values())
         copied = {action - vocabulary.size for action in best.actions if action >= vocabulary.size}

@@ -6,17 +6,24 @@ from collections.abc import Sequence
 
 from .copying import Words
 from .task import Task
-from .vocabulary import FIRST_SYMBOL, table_size
+from .task_rewrites import TaskRewrites
+from .vocabulary import FIRST_SYMBOL, Vocabulary, table_size
 
 _UNANSWERED_WORD = 3.0
+_NO_WAY_BACK = 20.0
 
 
 class Penalties:
     def __init__(self, task: Task) -> None:
         self._cues, self._first_pointer = task.cues, table_size(task)
+        self._rewrites, self._vocabulary = TaskRewrites(task), Vocabulary(task)
 
     def at_end(self, actions: Sequence[int], words: Words) -> float:
-        return _UNANSWERED_WORD * self._count_unanswered(actions, words) if self._cues else 0.0
+        penalty = _UNANSWERED_WORD * self._count_unanswered(actions, words) if self._cues else 0.0
+        return penalty + _NO_WAY_BACK if self._rewrites.names and not self._is_restorable(actions, words) else penalty
+
+    def _is_restorable(self, actions: Sequence[int], words: Words) -> bool:
+        return self._rewrites.undo(self._vocabulary.to_form(self._vocabulary.from_ids(actions), words)) is not None
 
     def _count_unanswered(self, actions: Sequence[int], words: Words) -> int:
         """The words that the training forms always answer to, and this one does not. That is a dropped constraint."""

@@ -12,6 +12,7 @@ from transformers import AutoTokenizer
 
 from .configuration_pointer import PointerParserConfig
 from .task import InputError, read_tasks
+from .task_rewrites import TaskRewrites
 from .transcription import plain_words
 from .tree_state import TreeTracker
 from .utterance import Utterance, UtteranceReader
@@ -35,6 +36,7 @@ class PointerProcessor:
         # Not by the configuration: transformers may load that from another copy of this code, with other classes.
         self.tasks = read_tasks(config.tasks)
         self.vocabularies = [Vocabulary(task) for task in self.tasks]
+        self.rewrites = [TaskRewrites(task) for task in self.tasks]
         self._trackers = [TreeTracker(task) for task in self.tasks]
 
     @classmethod
@@ -75,9 +77,10 @@ class PointerProcessor:
     def encode(self, utterance: str, form: str | None = None, task: str | None = None) -> Features:
         """One row's features: with a `form` for `forward`, and without for `generate`."""
         index, read = self.config.task_index(task), self.read(utterance)
-        vocabulary = self.vocabularies[index]
-        labels = None if form is None else vocabulary.to_ids(vocabulary.to_actions(form, read.words))
-        return self.features(read, index, labels)
+        if form is None:
+            return self.features(read, index)
+        vocabulary, rewritten = self.vocabularies[index], self.rewrites[index].apply(form, utterance)
+        return self.features(read, index, vocabulary.to_ids(vocabulary.to_actions(rewritten, read.words)))
 
     def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
         """Rows of features as one padded batch."""
@@ -90,6 +93,8 @@ class PointerProcessor:
         return batch
 
     def decode(self, actions: Iterable[int], utterance: str, task: str | None = None) -> str:
-        """The form that action ids spell for this utterance."""
-        vocabulary = self.vocabularies[self.config.task_index(task)]
-        return vocabulary.to_form(vocabulary.from_ids(actions), self.read(utterance).words)
+        """The form that action ids spell for this utterance, in the user's own notation if there is a way back."""
+        index = self.config.task_index(task)
+        vocabulary = self.vocabularies[index]
+        written = vocabulary.to_form(vocabulary.from_ids(actions), self.read(utterance).words)
+        return self.rewrites[index].undo(written) or written

@@ -78,6 +78,8 @@ class Task:
     notation: Notation
     # The files of a Lark grammar, by name, if that is the formalism.
     grammar: Mapping[str, str] = field(default_factory=dict)
+    # The fitted rewrites through which it learned its forms. All that follows is of the rewritten forms.
+    rewrites: Mapping[str, Any] = field(default_factory=dict)
 
     # How copied words are spelled unless an action says otherwise.
     style: str = "lower"

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from .form_tokens import Notation
+from .restoring import undo
 
 
 def checkpoint_code() -> dict[str, Path]:
@@ -21,12 +22,13 @@ def export_code() -> dict[str, Path]:
 
 def _code_of(module: Path) -> dict[str, Path]:
     """A module and all the siblings that it needs: each one's name, and where it comes from."""
+    borrowed = {"form_tokens": Path(inspect.getfile(Notation)), "restoring": Path(inspect.getfile(undo))}
     found: dict[str, Path] = {}
-    waiting = [module]
+    waiting = {module.stem: module}
     while waiting:
-        path = waiting.pop()
-        if path.name not in found:
-            found[path.name] = path
-            imported = re.findall(r"^from \.(\w+) import", path.read_text(encoding="utf-8"), re.MULTILINE)
-            waiting += [path.with_name(f"{name}.py") for name in imported]
-    return found | {"form_tokens.py": Path(inspect.getfile(Notation))}
+        name, path = waiting.popitem()
+        if f"{name}.py" not in found:
+            found[f"{name}.py"] = path
+            for imported in re.findall(r"^from \.(\w+) import", path.read_text(encoding="utf-8"), re.MULTILINE):
+                waiting[imported] = borrowed.get(imported, path.with_name(f"{imported}.py"))
+    return found

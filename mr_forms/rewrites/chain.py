@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
@@ -18,7 +18,7 @@ from mr_forms.rewrites.habits import NUMBERING, learn_habits
 from mr_forms.rewrites.reading import Rewritten
 from mr_forms.rewrites.rewrite import Example, Rewrite, Training, all_rewrites, checked_names
 from mr_forms.rewrites.rules.variables import without_own_names
-from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten, nest
+from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure, Syntax
 from mr_forms.rewrites.undoing.restoring import STEPS, read_items, undo, verbatim_marks
 from mr_forms.tree import Tree
@@ -28,26 +28,25 @@ MOST_ROWS = 8000
 
 
 class Chain:
-    """Fitted rewrites. Its `formalism` reads the forms that it writes."""
+    """Fitted rewrites, from `fit_rewrites` or from another chain's `to_data()`.
 
-    def __init__(self, formalism: Formalism, names: Sequence[str], training: Training) -> None:
-        self.names, self.formalism = list(names), Rewritten(formalism)
-        self._original, self._syntax = formalism, training.syntax
-        habits = learn_habits(training, names)
-        self._renumbers = NUMBERING in habits
-        self._rewrites: list[Rewrite] = []
-        for name in names:
-            if self._rewrites:
-                apply = self._rewrites[-1].apply
-                examples = [Example(apply(items, utterance), utterance) for items, utterance in training.examples]
-                training = training._replace(examples=examples)
-            self._rewrites.append(all_rewrites()[name](training))
-        steps = [[name, own.learned] for name, own in zip(names, self._rewrites, strict=True) if name in STEPS]
-        structure = asdict(self._syntax.structure) | {"conjunctions": sorted(self._syntax.structure.conjunctions)}
-        self._data = {"names": self.names, "structure": structure, "steps": [*steps[::-1], *map(list, habits.items())]}
+    Its `formalism` reads the forms that it writes.
+    """
+
+    def __init__(self, mr: FormalismLike, data: Mapping[str, Any]) -> None:
+        self._original, self._data = get_formalism(mr), dict(data)
+        self.names, self.formalism = list(data["names"]), Rewritten(self._original)
+        self._syntax = Syntax(self._original.notation, Structure(**data["structure"]))
+        steps = dict(data["steps"])
+        self._renumbers = NUMBERING in steps
+        self._rewrites = [all_rewrites()[name](Training([], self._syntax)) for name in self.names]
+        for name, rewrite in zip(self.names, self._rewrites, strict=True):
+            rewrite.learned, rewrite.remembered = steps.get(name, {}), data["remembered"][name]
+        self._reads_utterance = any(rewrite.reads_utterance for rewrite in self._rewrites)
+        self._applied: dict[tuple[str, str], str] = {}
 
     def to_data(self) -> dict[str, Any]:
-        """All that `undoing.restoring.undo` needs, as JSON's types."""
+        """All that `Chain` and `undoing.restoring.undo` need, as JSON's types. The order of its keys matters."""
         return self._data
 
     def undo(self, form: str) -> str:
@@ -61,6 +60,12 @@ class Chain:
         """
         if not self.names:
             return form
+        row = form, utterance if self._reads_utterance else ""
+        if row not in self._applied:
+            self._applied[row] = self._rewritten_or_marked(*row)
+        return self._applied[row]
+
+    def _rewritten_or_marked(self, form: str, utterance: str) -> str:
         with suppress(RestoreError, RecursionError):
             if (rewritten := self._rewritten(form, utterance)) is not None:
                 return rewritten
@@ -70,13 +75,18 @@ class Chain:
 
     def returns_own_text(self, form: str, rewritten: str) -> bool:
         """Whether the way back gives the form's own tokens, up to the names of variables."""
-        notation, restored = self._syntax.notation, self.undo(rewritten)
-        if notation.same(form, restored):
+        return self.is_same_text(form, self.undo(rewritten))
+
+    def is_same_text(self, form: str, other: str) -> bool:
+        """Whether two forms in the user's notation have the same tokens, up to the names of variables."""
+        notation = self._syntax.notation
+        if notation.same(form, other):
             return True
-        one, other = (
-            without_own_names(nest(notation.split(text), notation), self._syntax) for text in (form, restored)
-        )
-        return one == other
+        try:
+            items = [read_items(notation.split(text), self._syntax) for text in (form, other)]
+            return without_own_names(items[0], self._syntax) == without_own_names(items[1], self._syntax)
+        except (RestoreError, RecursionError):
+            return False
 
     def _rewritten(self, form: str, utterance: str) -> str | None:
         notation = self._syntax.notation
@@ -151,4 +161,22 @@ def fit_rewrites(
     for form, utterance in random.Random(0).sample(rows, min(len(rows), MOST_ROWS)):
         with suppress(RestoreError):
             examples.append(Example(read_items(syntax.notation.split(form), syntax), utterance))
-    return Chain(formalism, chosen, Training(examples, syntax, Path(database).expanduser() if database else None))
+    return Chain(formalism, _fit(chosen, Training(examples, syntax, Path(database).expanduser() if database else None)))
+
+
+def _fit(names: Sequence[str], training: Training) -> dict[str, Any]:
+    habits = learn_habits(training, names)
+    fitted: dict[str, Rewrite] = {}
+    for name in names:
+        fitted[name] = rewrite = all_rewrites()[name](training)
+        if name != names[-1]:
+            examples = [Example(rewrite.apply(*example), example.utterance) for example in training.examples]
+            training = training._replace(examples=examples)
+    steps = [[name, rewrite.learned] for name, rewrite in reversed(fitted.items()) if name in STEPS]
+    structure = training.syntax.structure
+    return {
+        "names": list(names),
+        "structure": asdict(structure) | {"conjunctions": sorted(structure.conjunctions)},
+        "steps": [*steps, *map(list, habits.items())],
+        "remembered": {name: rewrite.remembered for name, rewrite in fitted.items()},
+    }

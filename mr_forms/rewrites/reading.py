@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism
+from mr_forms.frames import Frame
 from mr_forms.rewrites.undoing.form_conjuncts import map_conjunctions
 from mr_forms.rewrites.undoing.form_items import Items, flatten, join_with, nest
 from mr_forms.rewrites.undoing.form_structure import TRIPLES, Syntax
@@ -31,6 +32,10 @@ class Rewritten(Formalism):
             return self.original.read(text)
         items = map_conjunctions(nest(tokens, self.notation), Syntax(self.notation, self.structure), _as_graphs)
         return self.original.read(self.notation.join(flatten(items))).rebuild(_share)
+
+    def frames(self, text: str) -> list[Frame] | None:
+        kept = kept_verbatim(self.notation.split(text), self.notation)
+        return self.original.frames(self.notation.join(kept) if kept else text)
 
     def template(self, tree: Tree) -> Tree:
         return self.original.template(tree)

@@ -38,12 +38,14 @@ class Rewrite(ABC):
 
     # Rewrites are applied from the lowest stage up, since each simplifies what the later ones see.
     stage: ClassVar[int]
-    # What the way back needs, as plain data.
+    reads_utterance: ClassVar[bool] = False
+    # As plain data: what the way back needs, and what else `apply` does. A stored rewrite is rebuilt from these two.
     learned: dict[str, Any]
+    remembered: dict[str, Any]
 
     def __init__(self, training: Training) -> None:
         self.syntax = training.syntax
-        self.learned = {}
+        self.learned, self.remembered = {}, {}
 
     @classmethod
     def suits(cls, structure: Structure) -> bool:

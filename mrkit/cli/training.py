@@ -32,6 +32,10 @@ def train(
     rehearse: Annotated[
         int | None, Option(min=0, help="How many of a task's rows are saved, for fine-tuning to train on again.")
     ] = None,
+    rewrite: Annotated[
+        str | None,
+        Option(help="Learn rewritten forms: auto (the default), none, advised, or names, such as joins,order."),
+    ] = None,
     recombine: Annotated[
         int | None, Option(min=0, help="At most this many more rows are made from each task's own. 0 makes none.")
     ] = None,
@@ -71,6 +75,7 @@ def train(
             sampling=sampling,
             encoder=encoder,
             rehearsal_rows=rehearse,
+            rewrite=rewrite,
             recombine=recombine,
             steps=steps,
             epochs=epochs,

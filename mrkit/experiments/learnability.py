@@ -49,7 +49,8 @@ def reproduce_learnability(lab: Lab, sources: Sequence[Source]) -> Report:
         raise MrkitError("Give two or more sources to correlate, or a corpus in several formalisms.")
     points = [_predictors(source) for source in sources]
     for point, source in zip(points, sources, strict=True):
-        runs = lab.runs("single", [_learnable(source)])
+        # ISS is measured on the forms as they are, so those are what the parser has to learn.
+        runs = lab.runs("single", [_learnable(source)], rewrite="none")
         found = spread([accuracy(run, source) for run in runs])
         equivalent = spread([run["results"][source.name]["equivalent_match"] for run in runs])
         point |= {"accuracy": found.pop("mean"), **found, "equivalent_match": equivalent["mean"]}

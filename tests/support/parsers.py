@@ -21,6 +21,7 @@ batch_size = 16
 steps = 12
 evaluations = 2
 dev_rows = 16
+rewrite = "none"
 recombine = 0
 """
 

@@ -6,17 +6,21 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Container
+from dataclasses import replace
 
 from mr_corpora.rows import Row
 from mr_corpora.splits import DEV, TRAIN
+from mr_forms.rewrites import Chain
 from pointer_parser.actions import Action
 from pointer_parser.calibrating import Evidence
 from pointer_parser.fingerprints import fingerprint
 from pointer_parser.processing_pointer import PointerProcessor
 from pointer_parser.task import Symbol, Task
+from pointer_parser.task_rewrites import stored_rewrites
 from pointer_parser.training.more_rows import recombined_rows, recombined_share
 from pointer_parser.training.plan import TaskData
 from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.rewriting import rewritten_forms
 from pointer_parser.training.symbols import learn_task
 from pointer_parser.training.tasks import TaskRows
 from pointer_parser.utterance import UtteranceReader
@@ -30,15 +34,18 @@ _LEAST_SHOWN = 8
 
 
 class Lesson:
-    """A task's training rows and then its late ones, read and transcribed."""
+    """A task's training rows and then its late ones, read, rewritten and transcribed."""
 
-    def __init__(self, rows: TaskRows, known: Task | None, reader: UtteranceReader) -> None:
+    def __init__(self, rows: TaskRows, known: Task | None, reader: UtteranceReader, chain: Chain | None) -> None:
         self.rows, self._taught = rows, [*rows.splits[TRAIN], *rows.late]
         self._utterances = [reader.read(row.utterance) for row in self._taught]
         if cut := sum(utterance.truncated for utterance in self._utterances):
             logger.warning("%s: %d utterances are cut to %d tokens.", rows.name, cut, reader.limit)
-        examples = [(read.words, row.target) for read, row in zip(self._utterances, self._taught, strict=True)]
-        self.task, self._actions = learn_task(rows.name, rows.formalism, examples, known, rows.schema)
+        self._forms = rewritten_forms(rows.name, self._taught, chain)
+        self._formalism = chain.formalism if chain else rows.formalism
+        examples = [(read.words, form) for read, form in zip(self._utterances, self._forms, strict=True)]
+        task, self._actions = learn_task(rows.name, self._formalism, examples, known, rows.schema)
+        self.task = replace(task, rewrites=stored_rewrites(chain)) if chain else task
 
     def data(
         self, processor: PointerProcessor, recipe: Recipe, seen: Container[str], taken: Container[str]
@@ -60,10 +67,10 @@ class Lesson:
 
         data.recombined_share = 0.0 if is_rehearsed else recombined_share(len(train), recipe)
         if data.recombined_share:
-            examples = [(read, row.target) for read, row in zip(self._utterances, train, strict=False)]
+            examples = list(zip(self._utterances, self._forms[: len(train)], strict=False))
             most = round(recipe.recombine * data.recombined_share / recipe.recombined_share)
             data.recombined = list(
-                recombined_rows(examples, rows.formalism, processor, index, taken, most, recipe.seed)
+                recombined_rows(examples, self._formalism, processor, index, taken, most, recipe.seed)
             )
         return data
 

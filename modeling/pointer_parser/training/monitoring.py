@@ -44,16 +44,24 @@ def _loss(model: PointerParser, processor: PointerProcessor, task: str, rows: Se
 def _exact_match(
     model: PointerParser, processor: PointerProcessor, task: str, rows: Sequence[tuple[str, str]]
 ) -> float:
-    """By greedy search. Graphs are compared without their variables, as the parser writes them."""
-    vocabulary = processor.vocabularies[processor.config.task_index(task)]
+    """By greedy search."""
+    index = processor.config.task_index(task)
     right = 0
     for chosen in _batches(rows):
         batch = processor.collate([processor.encode(utterance, task=task) for utterance, _ in chosen])
         inputs: dict[str, Any] = {key: tensor.to(model.device) for key, tensor in batch.items()}
         for (utterance, gold), (best, *_) in zip(chosen, model.generate(**inputs), strict=True):
-            forms = processor.decode(best.actions, utterance, task), gold
-            right += vocabulary.notation.same(*(vocabulary.notation.join(vocabulary.tokens(form)) for form in forms))
+            right += _is_right(processor.decode(best.actions, utterance, task), gold, utterance, processor, index)
     return 100 * right / len(rows)
+
+
+def _is_right(form: str, gold: str, utterance: str, processor: PointerProcessor, task: int) -> bool:
+    """What the parser does not write cannot count against it: a graph's variables, or what rewrites leave out."""
+    vocabulary, rewrites = processor.vocabularies[task], processor.rewrites[task]
+    if rewrites.names:
+        returned = rewrites.undo(rewrites.apply(gold, utterance)) or gold
+        return any(rewrites.chain.is_same_text(form, wanted) for wanted in {gold, returned})
+    return vocabulary.notation.same(*(vocabulary.notation.join(vocabulary.tokens(text)) for text in (form, gold)))
 
 
 def parser_of(model: PointerParser, processor: PointerProcessor) -> Parser:

@@ -35,7 +35,10 @@ def recombined_rows(
     most: int,
     seed: int,
 ) -> Iterator[Features]:
-    """At most `most` rows that the task can write. None has an utterance whose hash is `taken`, or another's."""
+    """At most `most` rows that the task can write and restore.
+
+    None has an utterance whose hash is `taken`, or another's.
+    """
     vocabulary = processor.vocabularies[task]
     sample = random.Random(seed).sample(list(examples), min(len(examples), _MOST_TAKEN_APART))
     recombiner = Recombiner([(utterance.words, form) for utterance, form in sample], vocabulary.task, formalism, seed)
@@ -45,6 +48,8 @@ def recombined_rows(
         if hashed in taken or hashed in made or not any(map(str.isalnum, text)):
             continue
         if vocabulary.task.schema and not is_valid(vocabulary.task.schema, form):
+            continue
+        if processor.rewrites[task].undo(form) is None:
             continue
         utterance = processor.read(text)
         labels = vocabulary.to_ids(vocabulary.to_actions(form, utterance.words))

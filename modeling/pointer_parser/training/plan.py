@@ -7,7 +7,7 @@ from typing import Any
 
 from pointer_parser.processing_pointer import Features
 from pointer_parser.training.folder import RunFolder
-from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.recipe import NONE, Recipe
 
 
 @dataclass
@@ -53,5 +53,5 @@ class Plan:
         saved = folder.load(folder.plan_path, "Start the run again in a new folder.")
         tasks = [TaskData(**task) for task in saved["tasks"]]
         # A run from an earlier release goes on without what was added since.
-        recipe = Recipe(**{"recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
+        recipe = Recipe(**{"rewrite": NONE, "recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
         return cls(recipe, tasks, saved["about"], saved["steps"])

@@ -1,4 +1,4 @@
-"""From sources to a plan: rows, the leak guard, symbols, and the model to start from."""
+"""From sources to a plan: rows, the leak guard, rewrites, symbols, and the model to start from."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.inheriting import Inheritance
 from pointer_parser.training.plan import Plan
 from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.rewriting import choose_chains
 from pointer_parser.training.tasks import TaskRows, choose_late_rows, guard_against_leaks, read_sources
 
 
@@ -52,7 +53,12 @@ def make_plan(
 
     reader = PointerProcessor(config, tokenizer).reader
     known = {task.name: task for task in config.read_tasks()}
-    lessons = {task.name: Lesson(task, known.get(task.name), reader) for task in rows if task.splits[TRAIN]}
+    chains = choose_chains(rows, known, recipe.rewrite, "rewrite" in asked)
+    lessons = {
+        task.name: Lesson(task, known.get(task.name), reader, chains.get(task.name))
+        for task in rows
+        if task.splits[TRAIN]
+    }
     tasks = known | {name: lesson.task for name, lesson in lessons.items()}
     model = build_model(config, tokenizer, weights, list(tasks.values()), recipe)
     processor = PointerProcessor(model.config, tokenizer)
@@ -73,7 +79,8 @@ def make_plan(
     data = {name: lesson.data(processor, recipe, seen, taken) for name, lesson in lessons.items()}
     about = dict(earlier.rows.record["tasks"]) if start else {}
     for task in filter(lambda task: task.source, rows):
-        added = {"recombined": len(data[task.name].recombined), "late": len(task.late)}
+        added: dict[str, object] = {"recombined": len(data[task.name].recombined), "late": len(task.late)}
+        added["rewrites"] = chains[task.name].names if task.name in chains else []
         about[task.name] = (earlier.describe(task) if start else task.description) | added
     return Plan(recipe, list(data.values()), {"tasks": about})
 

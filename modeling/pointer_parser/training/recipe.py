@@ -13,8 +13,11 @@ from typing import Any
 from mr_corpora.files.text import read_text
 from mr_forms import MrkitError
 from mr_forms.errors import unknown
+from mr_forms.rewrites.rewrite import all_rewrites
 from pointer_parser.configuration_pointer import ARCHITECTURES
 from pointer_parser.training.sampling import SAMPLERS
+
+AUTO, NONE, ADVISED = "auto", "none", "advised"
 
 _CHOICES = {
     "architecture": ARCHITECTURES,
@@ -80,6 +83,7 @@ class Recipe:
     warmup_share: float = 0.06
     average_share: float = 0.05
 
+    rewrite: str = AUTO
     recombine: int = 12000
     recombined_share: float = 0.5
     tagging: float = 0.5
@@ -101,6 +105,7 @@ class Recipe:
     def __post_init__(self) -> None:
         for field in fields(self):
             _check(field.name, getattr(self, field.name), type(field.default))
+        named_rewrites(self.rewrite)
         if self.decoder_size % self.decoder_heads:
             raise MrkitError(f"decoder_size ({self.decoder_size}) must be a multiple of decoder_heads.")
         if sum(bool(getattr(self, name)) for name in _BUDGETS) > 1:
@@ -117,6 +122,16 @@ class Recipe:
         if self.schedule == "noam":
             return float(self.decoder_size**-0.5 * min((step + 1) ** -0.5, (step + 1) * min(warmup, 4000) ** -1.5))
         return min((step + 1) / warmup, (steps - step) / max(steps - warmup, 1), 1)
+
+
+def named_rewrites(setting: str) -> list[str]:
+    """Those that a recipe's `rewrite` gives by name."""
+    if setting in (AUTO, NONE, ADVISED):
+        return []
+    names = [name.strip().lower() for name in setting.split(",")]
+    if strays := [name for name in names if name not in all_rewrites()]:
+        raise unknown("rewrite", strays[0], all_rewrites(), f", or give only {AUTO}, {NONE} or {ADVISED}")
+    return names
 
 
 def _check(name: str, value: Any, kind: type) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mr_forms.rewrites.undoing.undo_values import WORD
 
@@ -23,32 +24,48 @@ def _with_previous(words: Sequence[str]) -> list[str]:
     return [f"{before} {word}" for before, word in zip(["", *words], words, strict=False)]
 
 
-class Cues:
-    """A word, or a word after another, is a cue for the tokens that it makes much likelier."""
+def _key(phrase: str) -> str:
+    """Cues are stored with a parser, which may be published, so they do not spell out what users said."""
+    return f"{zlib.crc32(ascii(phrase).encode()):x}"
 
-    def __init__(self, rows: Sequence[tuple[set[str], str]]) -> None:
-        totals = Counter(token for tokens, _ in rows for token in tokens)
-        rows_saying: dict[str, list[set[str]]] = defaultdict(list)
-        for tokens, utterance in rows:
-            words = words_of(utterance)
-            for phrase in {*words, *_with_previous(words)}:
-                rows_saying[phrase].append(tokens)
-        self.strengths: dict[str, dict[str, float]] = {}
-        for phrase, sets in rows_saying.items():
-            if len(sets) < _LEAST_ROWS * len(phrase.split()):
-                continue
-            self.strengths[phrase] = {}
-            for token, count in Counter([token for tokens in sets for token in tokens]).items():
-                usual = totals[token] / (len(rows) + 1)
-                if (strength := (count / (len(sets) + 1) - usual) / (1 - usual)) >= _LEAST_STRENGTH:
-                    self.strengths[phrase][token] = strength
+
+def learn_cues(rows: Sequence[tuple[set[str], str]]) -> dict[str, dict[str, float]]:
+    """A word, or a word after another, is a cue for the tokens that it makes much likelier."""
+    totals = Counter(token for tokens, _ in rows for token in tokens)
+    rows_saying: dict[str, list[set[str]]] = defaultdict(list)
+    for tokens, utterance in rows:
+        words = words_of(utterance)
+        for phrase in {*words, *_with_previous(words)}:
+            rows_saying[phrase].append(tokens)
+    strengths: dict[str, dict[str, float]] = {}
+    for phrase, sets in rows_saying.items():
+        if len(sets) < _LEAST_ROWS * len(phrase.split()):
+            continue
+        strengths[phrase] = {}
+        for token, count in sorted(Counter([token for tokens in sets for token in tokens]).items()):
+            usual = totals[token] / (len(rows) + 1)
+            if (strength := (count / (len(sets) + 1) - usual) / (1 - usual)) >= _LEAST_STRENGTH:
+                strengths[phrase][token] = round(strength, 3)
+    # A pair is only ever asked about the tokens of its last word.
+    needed = {
+        _key(phrase): {token: strength for token, strength in own.items() if token in alone}
+        for phrase, own in strengths.items()
+        if (alone := strengths.get(phrase.split()[-1]))
+    }
+    return dict(sorted(needed.items()))
+
+
+class Cues:
+    def __init__(self, strengths: Mapping[str, Mapping[str, float]]) -> None:
+        self.strengths = strengths
 
     def places(self, tokens: Iterable[str], words: Sequence[str]) -> dict[str, list[int]]:
         """For each token that has a cue, the first word of each mention."""
         present = set(tokens)
         won: dict[str, list[int]] = defaultdict(list)
         best: dict[str, tuple[float, int]] = {}
-        for index, (word, pair) in enumerate(zip(words, _with_previous(words), strict=True)):
+        keys = [_key(word) for word in words]
+        for index, (word, pair) in enumerate(zip(keys, map(_key, _with_previous(words)), strict=True)):
             alone = self.strengths.get(word, {})
             # The pair only settles what the word itself is said of.
             strengths = {token: self.strengths.get(pair, alone).get(token, 0) for token in present & alone.keys()}
@@ -58,6 +75,6 @@ class Cues:
                     won[token].append(index)
         places = {}
         for token, (strongest, index) in best.items():
-            found = [place for place in won[token] if self.strengths[words[place]][token] >= _STRONG_ENOUGH * strongest]
+            found = [place for place in won[token] if self.strengths[keys[place]][token] >= _STRONG_ENOUGH * strongest]
             places[token] = [place for place in found if place - 1 not in found] or [-index]
         return places

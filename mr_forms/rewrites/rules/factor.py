@@ -31,7 +31,8 @@ class Factor(Rewrite):
             self.learned = {"nested": [self.syntax.structure.constant]}
         if self.family == TRIPLES:
             found = (parts for items, _ in training.examples for parts, _ in conjunctions(items, self.syntax))
-            self.subjects = {statement[:1] for parts in found for statement in parts}
+            subjects = {statement[0] for parts in found for statement in parts if statement}
+            self.remembered = {"subjects": dict.fromkeys(sorted(own for own in subjects if isinstance(own, str)), True)}
 
     def apply(self, items: Items, utterance: str) -> Items:
         if self.family == CLAUSES:
@@ -52,7 +53,8 @@ class Factor(Rewrite):
     def _describes_a_variable(self, statement: Statement) -> bool:
         """An utterance gives each thing's class or attribute where it names the thing, so those are not merged."""
         is_variable = re.match(self.syntax.structure.variable, word(statement.subjects[0][0]))
-        return bool(is_variable) and self.subjects.isdisjoint(statement.objects)
+        subjects = self.remembered["subjects"]
+        return bool(is_variable) and not any(len(term) == 1 and term[0] in subjects for term in statement.objects)
 
     def _nested(self, goals: list[Items], counts: Counter[str]) -> list[Items]:
         """`in(A,B),const(B,oslo)` becomes `in(A,const(_,oslo))`, if B is nowhere else."""

@@ -42,7 +42,7 @@ class LeaveOutJoins(Rewrite):
         super().__init__(training)
         forms = list(dict.fromkeys(example.items for example in training.examples))
         counts = Counter(token for items in forms for token in flatten(items))
-        self.spellings = {token.lower(): token for token, _ in reversed(counts.most_common())}
+        self.remembered = {token.lower(): token for token, _ in reversed(counts.most_common())}
         read = [joins for items in forms for query in queries_in(items) if (joins := Joins.read(query, self.spell))]
         joined = [joins for joins in read if len(joins.tables) > 1]
         keywords = Counter(tuple(joins.keyword) for joins in joined)
@@ -55,10 +55,13 @@ class LeaveOutJoins(Rewrite):
         keys = [tuple(map(self.spell, key)) for key in _foreign_keys(training.database)] if training.database else []
         self.learned["steps"] = _graph(read, [link for _, links in trees for link in links.values()], keys)
         self.learned["routes"] = _routes(trees)
+        graph = self.learned["steps"]
+        names = {*graph, *(name for steps in graph.values() for step in steps for name in step[:3])}
+        self.remembered = {name.lower(): name for name in sorted(names)}
 
     def spell(self, name: str) -> str:
         """A name as most of the rows write it."""
-        return self.spellings.get(name.lower(), name)
+        return str(self.remembered.get(name.lower(), name))
 
     def _order(self, joined: Sequence[Joins]) -> str | dict[str, int]:
         """In which order FROM lists tables: that of their use, of their names, or one of its own."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import inf
 
 from mr_forms.rewrites.rewrite import Rewrite, Training
-from mr_forms.rewrites.rules._cues import Cues, words_of
+from mr_forms.rewrites.rules._cues import Cues, learn_cues, words_of
 from mr_forms.rewrites.undoing.form_conjuncts import map_conjunctions
 from mr_forms.rewrites.undoing.form_items import Items, flatten
 from mr_forms.rewrites.undoing.form_structure import TRIPLES, Syntax
@@ -20,14 +20,17 @@ _UNSAID = -1
 
 class Order(Rewrite):
     stage = 50
+    reads_utterance = True
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)
         examples = training.examples[:_MOST_ROWS]
-        self.cues = Cues([(_names(flatten(items), self.syntax), utterance) for items, utterance in examples])
+        self.remembered = learn_cues(
+            [(_names(flatten(items), self.syntax), utterance) for items, utterance in examples]
+        )
 
     def apply(self, items: Items, utterance: str) -> Items:
-        mentions = _Mentions(flatten(items), utterance, self.cues, self.syntax)
+        mentions = _Mentions(flatten(items), utterance, Cues(self.remembered), self.syntax)
         arrange = mentions.arrange_triples if self.syntax.structure.family == TRIPLES else mentions.arrange
         return map_conjunctions(items, self.syntax, lambda conjuncts, _: arrange(conjuncts), afresh=True)
 

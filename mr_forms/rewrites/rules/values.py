@@ -44,6 +44,7 @@ def _as_said(text: str, utterance: str) -> str | None:
 
 class Values(Rewrite):
     stage = 30
+    reads_utterance = True
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)

@@ -1,0 +1,80 @@
+"""What a formalism tells rewrites about its forms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from .form_tokens import Notation
+
+CLAUSES, GOALS, TRIPLES, CALLS = "clauses", "goals", "triples", "calls"
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Plain data, which is stored with a fitted chain."""
+
+    # How conjuncts are written: with AND in CLAUSES, as in SQL; as GOALS in brackets, as in Prolog; as TRIPLES in
+    # braces, as in SPARQL; or as arguments of CALLS, which includes keyword arguments and the members of objects.
+    family: str
+    # The names of the calls whose arguments are conjuncts.
+    conjunctions: Sequence[str] = ()
+    # The pattern of a variable's name at the start of a token.
+    variable: str = ""
+    # A new variable is this and a number. Without it, variables are capital letters.
+    variable_prefix: str = ""
+    # The call whose later arguments are values, even if they look like variables.
+    constant: str = ""
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """All that is known of a formalism on the way back."""
+
+    notation: Notation
+    structure: Structure
+
+    def variables(self, tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """The index and name of each variable. In clauses, that is the name before a full stop."""
+        if self.structure.family == CLAUSES:
+            for index, token in enumerate(tokens[:-1]):
+                if tokens[index + 1] == ".":
+                    yield index, token
+        elif self.structure.variable:
+            match = re.compile(self.structure.variable).match
+            values = self._constant_places(tokens) if self.structure.constant in tokens else ()
+            for index, token in enumerate(tokens):
+                if (found := match(token)) and index not in values and not self.is_head(tokens, index):
+                    yield index, found[0]
+
+    def _constant_places(self, tokens: Sequence[str]) -> set[int]:
+        places, depth = set(), 0
+        for index, token in enumerate(tokens):
+            if depth:
+                depth += (token == "(") - (token == ")")
+                places.add(index)
+            elif token == "," and index > 2 and tokens[index - 3] == self.structure.constant:
+                depth = 1
+        return places
+
+    def is_head(self, tokens: Sequence[str], index: int) -> bool:
+        """Whether the token names a call."""
+        if self.notation.head == "before":
+            return index + 1 < len(tokens) and tokens[index + 1] == "("
+        return self.notation.head == "after" and index > 0 and tokens[index - 1] == "("
+
+    def variable_name(self, number: int) -> str:
+        if self.structure.variable_prefix:
+            return f"{self.structure.variable_prefix}{number}"
+        laps, letter = divmod(number, len(ascii_uppercase))
+        return f"{ascii_uppercase[letter]}{laps or ''}"
+
+    def renumber(self, tokens: Sequence[str]) -> list[str]:
+        """The tokens, with variables named by first appearance."""
+        renamed = list(tokens)
+        numbers: dict[str, int] = {}
+        for index, name in self.variables(tokens):
+            renamed[index] = self.variable_name(numbers.setdefault(name, len(numbers))) + tokens[index][len(name) :]
+        return renamed
