@@ -24,6 +24,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/iss_speed.py
 	$(BIN)/python benchmarks/parser_speed.py
 	$(BIN)/python benchmarks/runtime_speed.py
+	$(BIN)/python benchmarks/lexicon_speed.py
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python benchmarks/gpu_check.py

@@ -13,11 +13,16 @@ if TYPE_CHECKING:
 __all__ = ["__version__", "load_parser"]
 
 
-def load_parser(folder: str | os.PathLike[str], device: str | None = None) -> Parser:
-    """A checkpoint or an export, as a callable with the pipeline's options and fields. A Hub id will do too."""
+def load_parser(
+    folder: str | os.PathLike[str], device: str | None = None, lexicon: str | os.PathLike[str] | None = None
+) -> Parser:
+    """A checkpoint or an export, as a callable with the pipeline's options and fields. A Hub id will do too.
+
+    `lexicon` is a file of known values.
+    """
     from mrkit.extras import engine_of, require
     from pointer_parser import loading
 
     found = loading.find_folder(folder)
     require(engine_of(found))
-    return loading.load_parser(found, device)
+    return loading.load_parser(found, device, lexicon)

@@ -43,6 +43,9 @@ def render(actions: Iterable[Action], words: Words, task: Task) -> str:
 
 def written(said: str, style: str, slot: str, task: Task) -> str:
     """How a form writes a copy of these words."""
+    if task.lexicon.slots and not task.holds_all_words and (value := task.lexicon.value_of(said, slot)):
+        # A value's own capitals, as in "McAllen", are better than a rule's.
+        said, style = value, style if value.islower() else style.replace("title", "same")
     return (slot in task.digit_slots and as_digits(said)) or restyle(said, style)
 
 
@@ -70,7 +73,8 @@ def _one_value(token: str, remaining: Iterator[str], notation: Notation) -> str:
         return "".join(mark + text for mark, text in zip_longest(marks, texts, fillvalue=""))
 
     as_said = filled(copies)
-    if notation.is_bare_value(as_said):
+    # A lexicon's value may hold marks that no pointer could bring here.
+    if notation.is_bare_value(as_said) and set(notation.brackets + notation.quotes).isdisjoint("".join(copies)):
         return as_said
     joined = filled(re.sub(r"\W+", "_", copy) for copy in copies)
     quote = notation.value_quote

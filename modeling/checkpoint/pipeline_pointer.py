@@ -7,6 +7,7 @@ from typing import Any
 
 from transformers import Pipeline
 
+from .lexicon_rows import LexiconRows, lexicon_of
 from .parsing import Finding, Parse, Parser, checked_options
 from .processing_pointer import PointerProcessor
 from .search import StepDecoder
@@ -35,17 +36,21 @@ class SemanticParsingPipeline(Pipeline):
 
     Options: `task`, `num_beams`, `batch_size`; `n_best`, which adds that many `alternatives` to each parse; and `now`,
     from which a JSON task's dates and times are counted.
+
+    A `lexicon`, given when the pipeline is made, has rows of a slot, a value and perhaps a synonym.
     """
 
     _load_tokenizer: Any = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
-    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any = None, lexicon: LexiconRows | None = None, **kwargs: Any) -> None:
         if tokenizer is None:
             raise InputError("Pass the parser's tokenizer with the model, or give the model as a folder or a Hub id.")
         super().__init__(model.eval(), tokenizer, **kwargs)
         self.text_processor = processor = PointerProcessor(model.config, tokenizer)
         self.parser = Parser(processor.tasks, processor.reader, TorchEngine(self.model, processor))
+        if lexicon is not None:
+            self.parser = self.parser.with_lexicon(lexicon_of(lexicon))
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return {}, checked_options(options), {}

@@ -14,6 +14,7 @@ from .constraints import Constraints, Progress
 from .copy_rules import Sources
 from .copying import Words
 from .guiding import Flags
+from .known_values import KnownValues, SaidValues
 from .penalties import Penalties
 from .task import Task
 from .vocabulary import END, table_size
@@ -80,6 +81,7 @@ class _Row:
 
     index: int
     sources: Sources
+    said: SaidValues | None
     width: int
     wanted: int
     # Greedy search that gives up unless its form is sure to be the likeliest of all.
@@ -98,6 +100,7 @@ class _Row:
 class Search:
     def __init__(self, task: Task) -> None:
         self._task, self._constraints, self._first_pointer = task, Constraints(task), table_size(task)
+        self._known = KnownValues(task)
         self._penalties = Penalties(task)
 
     def run(
@@ -109,10 +112,13 @@ class Search:
         is what the beam would find. Only the other rows get the beam.
         """
         limit, word_count = max_actions or self._task.max_actions, max(map(len, batch))
-        rows = [_Row(index, Sources(words, self._task), 1, 1, must_be_sure=True) for index, words in enumerate(batch)]
+        rows = [
+            _Row(index, Sources(words, self._task), self._known.said_in(words), 1, 1, must_be_sure=True)
+            for index, words in enumerate(batch)
+        ]
         if width > 1 and wanted == 1:
             self._search(decoder, rows, word_count, limit)
-        rows = [row if row.found else _Row(row.index, row.sources, width, wanted) for row in rows]
+        rows = [row if row.found else _Row(row.index, row.sources, row.said, width, wanted) for row in rows]
         if unsure := [row for row in rows if not row.found]:
             self._search(decoder, unsure, word_count, limit)
         return [row.found[:wanted] for row in rows]
@@ -155,7 +161,12 @@ class Search:
                     flags = self._constraints.allowed(beam.progress, row.sources)
                     of_beam[: len(flags)] = flags
         so_far = np.array([[[beam.score] for beam in row.beams] for row in live], np.float32)
-        return np.where(allowed, log_probabilities + so_far, -np.inf)
+        scores = np.where(allowed, log_probabilities + so_far, -np.inf)
+        for slot, row in enumerate(live):
+            if row.said:
+                for beam, of_beam in zip(row.beams, scores[slot], strict=True):
+                    row.said.penalise(of_beam, beam.progress, beam.actions)
+        return scores
 
     def _grow(self, row: _Row, candidates: list[_Candidate], may_end: list[bool], is_last: bool) -> None:
         if row.must_be_sure:
@@ -183,7 +194,7 @@ class Search:
         row.beams = grown
 
     def _finish(self, row: _Row, beam: _Beam, score: float) -> None:
-        score -= self._penalties.at_end(beam.actions, row.sources.words)
+        score -= self._penalties.at_end(beam.actions, row.sources.words, row.said)
         if score > row.rival:
             row.found.append(Hypothesis(beam.actions, score))
             row.found.sort(key=lambda hypothesis: -hypothesis.log_probability)

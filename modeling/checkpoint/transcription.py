@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from .actions import Action
+from .actions import Action, written
 from .copying import STYLES, Copy, Words, restyle
 from .form_tokens import CLOSER, Notation
 from .json_matching import copy_limits
@@ -160,6 +161,20 @@ class Transcriber:
 
     def _copies(self, value: str) -> Iterator[Copy]:
         """Every run of words that this slot would write as the value."""
+        if self.task.lexicon.covers(self.slot) and not self.task.holds_all_words:
+            known = [Copy(run, style) for style in self.styles for run in self._known_spans]
+            yield from (copy for copy in [*known, *self._spellings(value)] if self._written(copy) == value)
+        else:
+            yield from self._spellings(value)
+
+    @cached_property
+    def _known_spans(self) -> list[range]:
+        return sorted(self.task.lexicon.spans(self.words), key=len, reverse=True)
+
+    def _written(self, copy: Copy) -> str:
+        return written(self.words.spell(copy.words), copy.style, self.slot, self.task)
+
+    def _spellings(self, value: str) -> Iterator[Copy]:
         literal = self.words.copies(value, self.styles)
         if self.slot not in self.task.digit_slots:
             yield from literal
@@ -209,6 +224,8 @@ class Transcriber:
         if self.words.gap(before.words[-1], after.words[0]) != between.text:
             return False
         run = restyle(self.words.spell([*before.words, *after.words]), before.style)
+        if self._written(Copy((*before.words, *after.words), before.style)) != run:
+            return False
         return bool(between.inside) or self.notation.is_bare_value(run)
 
     def _spell_out(self, item: Symbol | Copy) -> list[Action]:

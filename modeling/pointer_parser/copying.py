@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import pairwise, starmap, takewhile
 from typing import NamedTuple
 
-from .numbers_in_words import LONGEST, as_digits
+from .numbers_in_words import LONGEST, as_digits, may_be_in_number
 
 # Scripts that are written without spaces are copied character by character.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|[^\s\x00-\x1f]")
 # The same, but a number is parted from a unit after it, as in "7pm". "16th" and "80s" stay whole.
-_WORD_OR_NUMBER = re.compile(rf"[0-9]+(?!(?i:st|nd|rd|th|s)\b)(?=[A-Za-z]+\b)|{_WORD.pattern}")
+WORD_OR_NUMBER = re.compile(rf"[0-9]+(?!(?i:st|nd|rd|th|s)\b)(?=[A-Za-z]+\b)|{_WORD.pattern}")
 _INFLECTIONS = {
     "stem": [
         (re.compile(ending), replacement)
@@ -58,7 +58,7 @@ class Words:
     """An utterance's words, as the user wrote them. Only those that start before `limit` count."""
 
     def __init__(self, text: str, limit: int | None = None, parts_units: bool = True) -> None:
-        self.text, self._pattern = text, _WORD_OR_NUMBER if parts_units else _WORD
+        self.text, self._pattern = text, WORD_OR_NUMBER if parts_units else _WORD
         self.spans = [match.span() for match in self._pattern.finditer(text, 0, len(text) if limit is None else limit)]
         self.words = [text[start:end] for start, end in self.spans]
         self._by_initial: dict[str, list[int]] = {}
@@ -81,8 +81,8 @@ class Words:
         """Each longest run that is a number in words, with its digits."""
         found, start = {}, 0
         while start < len(self):
-            may_start = self.words[start].lower() in ("a", "minus", "negative") or as_digits(self.words[start])
-            ends = range(min(start + LONGEST, len(self)), start, -1) if may_start or self.words[start].isdigit() else ()
+            parts = list(takewhile(may_be_in_number, self.words[start : start + LONGEST]))
+            ends = range(start + len(parts), start, -1)
             runs = ((run, as_digits(self.spell(run))) for run in (range(start, end) for end in ends))
             run, digits = next((number for number in runs if number[1]), (range(start, start + 1), None))
             if digits:

@@ -60,12 +60,19 @@ class Exam:
 
 
 class Examiner:
-    def __init__(self, model: str | os.PathLike[str], split: str, device: str | None, options: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        split: str,
+        device: str | None,
+        options: dict[str, Any],
+        lexicon: str | None = None,
+    ) -> None:
         if split_name(split) not in SPLITS:
             raise unknown("split", split, ["test", "dev", "train"])
         self.split, self.options = split_name(split), options
         self.folder = find_folder(model)
-        self.parser = load_parser(self.folder, device)
+        self.parser = load_parser(self.folder, device, lexicon)
         self.tasks = {task.name: task for task in self.parser.tasks}
         self.known = ParserRows(self.folder, self.parser.task_names)
 

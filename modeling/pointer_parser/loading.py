@@ -63,8 +63,15 @@ def _blaming(name: str | Path, *others: type[Exception]) -> Iterator[None]:
         raise MrkitError(f"Cannot load a parser from {name}: {reason}.") from None
 
 
-def load_parser(name: str | os.PathLike[str], device: str | None = None) -> Parser:
-    """A checkpoint or an export."""
+def load_parser(
+    name: str | os.PathLike[str], device: str | None = None, lexicon: str | os.PathLike[str] | None = None
+) -> Parser:
+    """A checkpoint or an export. `lexicon` is a file of known values, which add to those that it was trained with."""
+    if lexicon is not None:
+        from pointer_parser.lexicon_file import read_lexicon
+
+        known = read_lexicon(lexicon)
+        return load_parser(name, device).with_lexicon(known)
     folder = find_folder(name)
     if not is_export(folder):
         return load_pipeline(folder, device).parser

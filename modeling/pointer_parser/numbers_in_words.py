@@ -13,9 +13,17 @@ _SMALL = {word: n for n, word in enumerate(_UNITS.split())} | {word: 10 * n for 
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _ODD_ORDINALS = {"first": "one", "second": "two", "third": "three", "fifth": "five", "eighth": "eight", "ninth": "nine"}
 _ODD_ORDINALS["twelfth"] = "twelve"
+_REGULAR = [word for word in (*_SMALL, *_SCALES, "hundred") if word not in _ODD_ORDINALS.values()]
+_ORDINALS = _ODD_ORDINALS | {re.sub("y$", "ie", word) + "th": word for word in _REGULAR}
+_HYPHENS = "-‐‑"
+_PARTS = {*_SMALL, *_SCALES, *_ORDINALS, *_HYPHENS, "hundred", "a", "and", "point", "minus", "negative", ","}
 
-# The most words that a number is sought in.
-LONGEST = 10
+# The most words that a number is sought in, hyphens included.
+LONGEST = 32
+
+
+def may_be_in_number(word: str) -> bool:
+    return word.lower() in _PARTS or word.isdigit()
 
 
 def as_digits(text: str) -> str | None:
@@ -26,20 +34,16 @@ def as_digits(text: str) -> str | None:
     """
     if re.fullmatch(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+", text):
         return text.replace(",", "")
-    words = re.split(r"\s*-\s*|\s+", text.lower())
+    words = re.split(rf"\s*[{_HYPHENS}]\s*|\s+", text.lower())
     if words[0] in ("minus", "negative") and (rest := as_digits(" ".join(words[1:]))):
         return None if rest[0] == "-" else "-" + rest
     if "point" not in words:
-        whole = _whole([*words[:-1], _cardinal(words[-1])])
+        whole = _whole([*words[:-1], _ORDINALS.get(words[-1], words[-1])])
         return None if whole is None else str(whole)
     whole, decimals = _whole(words[: words.index("point")]), words[words.index("point") + 1 :]
     if whole is None or not decimals or any(_SMALL.get(word, 10) > 9 for word in decimals):
         return None
     return f"{whole}." + "".join(str(_SMALL[word]) for word in decimals)
-
-
-def _cardinal(word: str) -> str:
-    return _ODD_ORDINALS.get(word) or re.sub("ieth$", "y", word).removesuffix("th")
 
 
 def _whole(words: list[str]) -> int | None:

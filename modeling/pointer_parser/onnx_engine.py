@@ -13,6 +13,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from .guiding import Flags
+from .lexicon_rows import LexiconRows, lexicon_of, with_lexicon
 from .parsing import Parser
 from .search import Floats, Integers
 from .task import InputError, Task, read_tasks
@@ -26,10 +27,12 @@ def decoder_files(index: int) -> tuple[str, str]:
     return f"decoder{index}_start.onnx", f"decoder{index}_step.onnx"
 
 
-def load_export(folder: Path, threads: int = 1) -> Parser:
+def load_export(folder: Path, threads: int = 1, lexicon: LexiconRows | None = None) -> Parser:
     """`threads` work on one utterance. One is best where several utterances are parsed at once."""
     config = json.loads((folder / "config.json").read_bytes())
     tasks = read_tasks(config["tasks"], config["format_version"])
+    if lexicon is not None:
+        tasks = with_lexicon(tasks, lexicon_of(lexicon))
     try:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     except Exception as error:  # tokenizers raises no narrower kind

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, Protocol
 from .calibration import Calibration
 from .dates import checked_now
 from .json_fields import read_form
+from .lexicon import Lexicon
+from .lexicon_rows import with_lexicon
 from .reader_check import reader_of
 from .search import Floats, Hypothesis, Search, StepDecoder
 from .task import InputError, Task, task_index
@@ -70,6 +72,10 @@ class Parser:
         self._searches = [Search(task) for task in tasks]
         self._calibrations = [Calibration(task.calibration) for task in tasks]
         self._readers = [reader_of(task) for task in tasks]
+
+    def with_lexicon(self, lexicon: Lexicon) -> Parser:
+        """A parser on the same network that knows these values too."""
+        return Parser(with_lexicon(self.tasks, lexicon), self.reader, self.engine)
 
     def task_index(self, name: str | None) -> int:
         return task_index(self.task_names, name)

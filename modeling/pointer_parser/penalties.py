@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .copying import Words
+from .known_values import SaidValues
 from .task import Task
 from .task_rewrites import TaskRewrites
 from .vocabulary import FIRST_SYMBOL, Vocabulary, table_size
@@ -18,8 +19,9 @@ class Penalties:
         self._cues, self._first_pointer = task.cues, table_size(task)
         self._rewrites, self._vocabulary = TaskRewrites(task), Vocabulary(task)
 
-    def at_end(self, actions: Sequence[int], words: Words) -> float:
+    def at_end(self, actions: Sequence[int], words: Words, said: SaidValues | None = None) -> float:
         penalty = _UNANSWERED_WORD * self._count_unanswered(actions, words) if self._cues else 0.0
+        penalty += said.at_end(actions) if said else 0.0
         return penalty + _NO_WAY_BACK if self._rewrites.names and not self._is_restorable(actions, words) else penalty
 
     def _is_restorable(self, actions: Sequence[int], words: Words) -> bool:

@@ -21,14 +21,17 @@ from types import ModuleType
 from typing import Any
 
 
-def load(folder: str | os.PathLike[str] = Path(__file__).parent, threads: int = 1) -> Any:
-    """The parser in a folder, by default this one, running on that folder's own code."""
+def load(folder: str | os.PathLike[str] = Path(__file__).parent, threads: int = 1, lexicon: Any = None) -> Any:
+    """The parser in a folder, by default this one, running on that folder's own code.
+
+    A `lexicon` has rows of a slot, a value and perhaps a synonym.
+    """
     path = Path(folder).resolve()
     # The files import one another as a package does, whatever the folder is called.
     package = ModuleType("pointer_export_" + hashlib.sha256(bytes(path)).hexdigest()[:12])
     package.__path__ = [str(path)]
     sys.modules.setdefault(package.__name__, package)
-    return importlib.import_module(f"{package.__name__}.onnx_engine").load_export(path, threads)
+    return importlib.import_module(f"{package.__name__}.onnx_engine").load_export(path, threads, lexicon)
 
 
 def main() -> None:

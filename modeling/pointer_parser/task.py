@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from .form_tokens import Notation
 from .json_schema import Schema
+from .lexicon import Lexicon
 
 FORMAT_VERSION = 2
 # The `model_type` in each kind of folder's config.json.
@@ -87,6 +88,8 @@ class Task:
     never_copied: frozenset[str] = frozenset()
     # The slots in which a number that is said in words is written in digits.
     digit_slots: frozenset[str] = frozenset()
+    # Known values, which a copy of one of their synonyms is written as.
+    lexicon: Lexicon = field(default_factory=Lexicon)
     # Their order gives them their ids.
     symbols: tuple[Symbol, ...] = ()
 
@@ -106,9 +109,15 @@ class Task:
     # What turns a parse's score into a confidence, and what tells whether an utterance is in scope.
     calibration: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def holds_all_words(self) -> bool:
+        """Whether every form is its utterance, with brackets. Of a task that learned no such rules, TOP's are."""
+        return bool(self.copying.get("all", self.notation.name == "top"))
+
     def to_data(self) -> dict[str, Any]:
         data = vars(self) | {"notation": self.notation.to_data(), "symbols": [symbol.code for symbol in self.symbols]}
         data["schema"] = self.schema and self.schema.to_data()
+        data["lexicon"] = self.lexicon.to_data()
         return {key: sorted(item) if isinstance(item, frozenset) else item for key, item in data.items()}
 
 
@@ -129,6 +138,7 @@ def _read_task(data: Mapping[str, Any]) -> Task:
     typed: dict[str, Any] = {
         "notation": _format_1_notation(data) if is_format_1 else Notation.from_data(data["notation"]),
         "symbols": tuple(map(Symbol.from_code, data["symbols"])),
+        "lexicon": Lexicon.from_data(data.get("lexicon", {})),
         "schema": Schema.from_data(data["schema"]) if data.get("schema") else None,
     }
     typed |= {key: frozenset(data.get(key, ())) for key in ("never_copied", "digit_slots", "follows")}

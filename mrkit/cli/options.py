@@ -18,6 +18,9 @@ SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed
 Split = Annotated[str, Option(help="train, dev or test.")]
 Model = Annotated[str, Argument(help="A parser's folder or Hub id: a checkpoint or an export.")]
 Device = Annotated[str | None, Option(help="Where a checkpoint runs, such as cpu or cuda:1. By default a GPU, if any.")]
+Lexicon = Annotated[
+    str | None, Option(help="A file of known values, with the columns slot, value and perhaps synonym.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 RecipeName = Annotated[str, Option("--recipe", help="laptop, checkpoint, a paper-… recipe, or a .toml file.")]

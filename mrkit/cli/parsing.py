@@ -34,6 +34,7 @@ def parse(
     now: Annotated[
         str | None, Option(help="Count a schema's dates and times from this one, such as 2025-03-12T10:30, for --json.")
     ] = None,
+    lexicon: options.Lexicon = None,
     device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -41,7 +42,7 @@ def parse(
     with needing(engine_of(model)):
         from pointer_parser.loading import load_parser
 
-        parser = load_parser(model, device)
+        parser = load_parser(model, device, lexicon)
         settings = {"task": task, "num_beams": beams, "n_best": n_best, "now": now}
         if not utterances and sys.stdin.isatty():
             logger.info("Type one utterance a line, and Ctrl-D to end.")
@@ -102,6 +103,7 @@ def eval(
     predicates: Predicates = None,
     timeout: Timeout = 5.0,
     by_label: ByLabel = False,
+    lexicon: options.Lexicon = None,
     device: options.Device = None,
     predictions: Annotated[
         Path | None, Option(help="Write every row, its parse and its verdicts to this JSON Lines file.")
@@ -119,13 +121,15 @@ def eval(
         from pointer_parser.records import own_files
 
         if update_card:
-            if task or split != "test":
-                raise MrkitError("A card shows the test rows of the parser's own tasks. Leave out --task and --split.")
+            if task or lexicon or split != "test":
+                raise MrkitError(
+                    "A card shows the test rows of the parser's own tasks. Leave out --task, --split and --lexicon."
+                )
             check_card(Path(model).expanduser())
-        examiner = Examiner(model, split, device, dict(reading))
+        examiner = Examiner(model, split, device, dict(reading), lexicon)
         exams = examiner.exams(task or ())
         inputs = [*own_files(examiner.folder), *files_read(*(exam.source for exam in exams if exam.source))]
-        inputs += [Path(name).expanduser() for name in (database, predicates, reading["mr"]) if name]
+        inputs += [Path(name).expanduser() for name in (database, predicates, lexicon, reading["mr"]) if name]
         refuse_overwriting({"--predictions": predictions, "--mistakes": mistakes}, inputs)
         scoring = {"timeout": timeout, "by_label": by_label}
         results = examiner.measure(exams, beams, skip_invalid, database, predicates, **scoring)

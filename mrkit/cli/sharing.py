@@ -45,13 +45,16 @@ def demo(
     host: Annotated[str | None, Option(help="The address to listen on. By default 127.0.0.1.")] = None,
     port: Annotated[int | None, Option(min=1, max=65535, help="By default the first free one from 7860.")] = None,
     device: options.Device = None,
+    lexicon: options.Lexicon = None,
 ) -> None:
     """Open the app that parses questions and compares notations."""
     model = model or _shipped_model()
+    if lexicon and not model:
+        raise MrkitError("A lexicon needs a parser. Name one with --model.")
     with needing("demo", *([engine_of(model)] if model else [])):
         from mr_demo.layout import launch
 
-        launch(model, host, port, device=device)
+        launch(model, host, port, device=device, lexicon=lexicon)
 
 
 def publish(

@@ -36,10 +36,11 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     device: options.Device = None,
+    lexicon: options.Lexicon = None,
 ) -> None:
     """Answer requests for parses over HTTP."""
     with needing("serve", engine_of(model)):
         from mrkit.serving import serve
         from pointer_parser.loading import load_parser
 
-        serve(load_parser(model, device), host, port)
+        serve(load_parser(model, device, lexicon), host, port)

@@ -39,6 +39,7 @@ def train(
     recombine: Annotated[
         int | None, Option(min=0, help="At most this many more rows are made from each task's own. 0 makes none.")
     ] = None,
+    lexicon: options.Lexicon = None,
     steps: options.Steps = None,
     epochs: options.Epochs = None,
     minutes: options.Minutes = None,
@@ -66,6 +67,7 @@ def train(
             output,
             recipe,
             start=start,
+            lexicon=lexicon,
             resume=resume,
             skip_invalid=skip_invalid,
             half=half,

@@ -107,8 +107,8 @@ def _compare_tab() -> None:
     of_own.click(_show_given, [*entered, *settings, skip], result, concurrency_id="compare", api_name="compare")
 
 
-def build(model: str | os.PathLike[str] | None, device: str | None = None) -> gr.Blocks:
-    parser = Parser(model, device) if model else None
+def build(model: str | os.PathLike[str] | None, device: str | None = None, lexicon: str | None = None) -> gr.Blocks:
+    parser = Parser(model, device, lexicon) if model else None
     with gr.Blocks(title="mrkit", analytics_enabled=False, delete_cache=(_KEPT_FOR, _KEPT_FOR)) as app:
         _html(render("header"))
         with gr.Tab("Parse"):
@@ -128,9 +128,10 @@ def launch(
     port: int | None = None,
     wait: bool = True,
     device: str | None = None,
+    lexicon: str | None = None,
 ) -> gr.Blocks:
     """Without a `host` it listens on loopback, or where a Space tells it to."""
-    app = build(model, device)
+    app = build(model, device, lexicon)
     theme = gr.themes.Default(
         primary_hue="blue",
         neutral_hue="slate",

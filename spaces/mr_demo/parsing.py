@@ -41,9 +41,9 @@ def _stretches(utterance: str, copied: Sequence[Sequence[int]]) -> Iterator[tupl
 
 
 class Parser:
-    def __init__(self, model: str | os.PathLike[str], device: str | None = None) -> None:
+    def __init__(self, model: str | os.PathLike[str], device: str | None = None, lexicon: str | None = None) -> None:
         self.folder = find_folder(model)
-        self.parser = load_parser(self.folder, device)
+        self.parser = load_parser(self.folder, device, lexicon)
         self.tasks = self.parser.task_names
         self.formalisms = {task.name: formalism_of(task) for task in self.parser.tasks}
         about = load_record(self.folder)["tasks"]

@@ -14,6 +14,7 @@ from mr_forms.rewrites import Chain
 from pointer_parser.actions import Action
 from pointer_parser.calibrating import Evidence
 from pointer_parser.fingerprints import fingerprint
+from pointer_parser.lexicon import Lexicon
 from pointer_parser.processing_pointer import PointerProcessor
 from pointer_parser.task import Symbol, Task
 from pointer_parser.task_rewrites import stored_rewrites
@@ -46,6 +47,18 @@ class Lesson:
         examples = [(read.words, form) for read, form in zip(self._utterances, self._forms, strict=True)]
         task, self._actions = learn_task(rows.name, self._formalism, examples, known, rows.schema)
         self.task = replace(task, rewrites=stored_rewrites(chain)) if chain else task
+        self._examples, self._known = examples, known
+
+    def learn_with(self, lexicon: Lexicon) -> Task:
+        """A second pass, as only the first tells which slots there are, and whether synonyms are written as said."""
+        rows = self.rows
+        if lexicon != self.task.lexicon and not self.task.holds_all_words:
+            known = self._known and replace(self._known, lexicon=lexicon)
+            task, actions = learn_task(rows.name, self._formalism, self._examples, known, rows.schema, lexicon)
+            if not task.holds_all_words:
+                self.task, self._actions = replace(task, rewrites=self.task.rewrites), actions
+        self.task = replace(self.task, lexicon=lexicon)
+        return self.task
 
     def data(
         self, processor: PointerProcessor, recipe: Recipe, seen: Container[str], taken: Container[str]

@@ -12,6 +12,7 @@ from pointer_parser.json_matching import is_valid
 from pointer_parser.processing_pointer import Features, PointerProcessor
 from pointer_parser.training.recipe import Recipe
 from pointer_parser.training.recombining import Recombiner
+from pointer_parser.training.recombining.entries import EntrySwapper
 from pointer_parser.utterance import Utterance
 from pointer_parser.vocabulary import UNKNOWN
 
@@ -43,7 +44,12 @@ def recombined_rows(
     sample = random.Random(seed).sample(list(examples), min(len(examples), _MOST_TAKEN_APART))
     recombiner = Recombiner([(utterance.words, form) for utterance, form in sample], vocabulary.task, formalism, seed)
     made: set[str] = set()
-    for text, form in recombiner.rows(tries=min(2 * most, 60 * len(examples))):
+    tries = min(2 * most, 60 * len(examples))
+    rows = recombiner.rows(tries)
+    if vocabulary.task.lexicon.slots:
+        swapper = EntrySwapper(vocabulary, formalism, processor.reader.parts_units, seed)
+        rows = swapper.among(rows, [(utterance.words.text, form) for utterance, form in sample], tries)
+    for text, form in rows:
         hashed = fingerprint(Row(text, form))
         if hashed in taken or hashed in made or not any(map(str.isalnum, text)):
             continue

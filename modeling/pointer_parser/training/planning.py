@@ -9,6 +9,8 @@ from mr_corpora.source import Source
 from mr_corpora.splits import DEV, TEST, TRAIN, hold_out
 from mr_forms import MrkitError
 from pointer_parser.fingerprints import Fingerprints, fingerprints_of
+from pointer_parser.lexicon import Lexicon
+from pointer_parser.lexicon_rows import with_lexicon
 from pointer_parser.loading import find_folder, load_parts
 from pointer_parser.processing_pointer import PointerProcessor
 from pointer_parser.records import save_rows
@@ -29,6 +31,7 @@ def make_plan(
     start: str | None,
     skip_invalid: bool,
     folder: RunFolder,
+    lexicon: Lexicon | None = None,
 ) -> Plan:
     """Read the tasks, build the model, and put it in the folder. `asked` are the settings that were given by name."""
     if recipe.architecture == "single" and len(sources) > 1:
@@ -60,6 +63,10 @@ def make_plan(
         if task.splits[TRAIN]
     }
     tasks = known | {name: lesson.task for name, lesson in lessons.items()}
+    if lexicon:
+        for gained in with_lexicon(list(tasks.values()), lexicon):
+            lesson = lessons.get(gained.name)
+            tasks[gained.name] = lesson.learn_with(gained.lexicon) if lesson else gained
     model = build_model(config, tokenizer, weights, list(tasks.values()), recipe)
     processor = PointerProcessor(model.config, tokenizer)
     model.save_pretrained(folder.start)

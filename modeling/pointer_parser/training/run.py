@@ -11,6 +11,7 @@ from typing import Any
 
 from mr_corpora.source import Source, parse_source
 from mr_forms import MrkitError
+from pointer_parser.lexicon_file import checksum, read_lexicon
 from pointer_parser.loading import load_parts
 from pointer_parser.processing_pointer import PointerProcessor
 from pointer_parser.records import load_record
@@ -32,6 +33,7 @@ def train(
     recipe: str | os.PathLike[str] | Recipe = "laptop",
     *,
     start: str | os.PathLike[str] | None = None,
+    lexicon: str | os.PathLike[str] | None = None,
     resume: bool = False,
     skip_invalid: bool = False,
     half: bool = False,
@@ -42,6 +44,7 @@ def train(
     """Train a parser on the SOURCEs in `tasks`, save it in `output`, and return the record of the run.
 
     `settings` change the recipe. `start` is a parser to fine-tune. `half` stores the weights as fp16.
+    `lexicon` is a file of known values, which is stored with the parser.
     """
     folder = RunFolder(output)
     listed = [tasks] if isinstance(tasks, str) else tasks
@@ -50,6 +53,8 @@ def train(
     asked = {name for name, setting in settings.items() if setting is not None}
     origin = os.fspath(start) if start else None
     request = {"tasks": [source.name for source in sources], "start": origin, "half": half, **asdict(chosen)}
+    known = None if lexicon is None else read_lexicon(lexicon)
+    request["lexicon"] = known and checksum(known)
     check_trackers(trackers)
 
     def settle_plan() -> Plan | None:
@@ -63,7 +68,7 @@ def train(
             return plan
         if not sources:
             raise MrkitError("Name what to train on, with --task SOURCE.")
-        plan = make_plan(sources, chosen, asked, origin, skip_invalid, folder)
+        plan = make_plan(sources, chosen, asked, origin, skip_invalid, folder, known)
         plan.about |= {"request": request, "command": command, "half": half}
         return plan
 
@@ -74,13 +79,13 @@ def train(
 
 
 def _not_default(request: Mapping[str, Any], asked: set[str]) -> dict[str, Any]:
-    defaults = {"tasks": [], "start": None, "half": False, **asdict(Recipe())}
+    defaults = {"tasks": [], "start": None, "lexicon": None, "half": False, **asdict(Recipe())}
     return {key: setting for key, setting in request.items() if key in asked or setting != defaults[key]}
 
 
 def _refuse_changes(plan: Plan, request: Mapping[str, Any], folder: RunFolder) -> None:
     # A run from an earlier release has no record of the settings that were added since.
-    saved = {**request, "half": plan.about["half"], **plan.about["request"]}
+    saved = {**request, "lexicon": None, "half": plan.about["half"], **plan.about["request"]}
     if changed := [key for key in request if saved[key] != request[key]]:
         raise MrkitError(
             f"The run in {folder.path} has {changed[0]} = {saved[changed[0]]}, not {request[changed[0]]}. "

@@ -12,6 +12,7 @@ from mr_forms import Formalism
 from pointer_parser.actions import Action
 from pointer_parser.copying import STYLES, Copy, Words, restyle
 from pointer_parser.json_schema import Schema
+from pointer_parser.lexicon import Lexicon
 from pointer_parser.task import Symbol, Task
 from pointer_parser.training.copy_habits import digit_slots, learn_copying
 from pointer_parser.training.cue_words import learn_cues
@@ -36,10 +37,12 @@ def learn_task(
     examples: Sequence[Example],
     known: Task | None = None,
     schema: Schema | None = None,
+    lexicon: Lexicon | None = None,
 ) -> tuple[Task, list[list[Action]]]:
     """The task, and each example's actions. A `known` task is only added to. JSON may be given a `schema`."""
     schema = choose_schema(schema, examples, known) if formalism.notation.is_json else None
-    task = with_number_slots(replace(known, schema=schema) if known else _new_task(name, formalism, examples, schema))
+    task = replace(known, schema=schema) if known else _new_task(name, formalism, examples, schema, lexicon)
+    task = with_number_slots(task)
     vocabulary = Vocabulary(task)
     sequences = [vocabulary.transcribe(form, words) for words, form in examples]
     if not known:
@@ -78,9 +81,11 @@ def _with_constraints(
     return task
 
 
-def _new_task(name: str, formalism: Formalism, examples: Sequence[Example], schema: Schema | None) -> Task:
+def _new_task(
+    name: str, formalism: Formalism, examples: Sequence[Example], schema: Schema | None, lexicon: Lexicon | None
+) -> Task:
     """A task that knows which values are copied, and in which style, but has no symbols yet."""
-    task = Task(name, formalism.name, formalism.notation, style="same", schema=schema)
+    task = Task(name, formalism.name, formalism.notation, style="same", schema=schema, lexicon=lexicon or Lexicon())
     task = replace(
         task, digit_slots=digit_slots(task, random.Random(0).sample(list(examples), min(len(examples), _SAMPLE)))
     )
