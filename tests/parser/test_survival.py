@@ -30,7 +30,10 @@ def weights(folder):
 def restless(recipe, write):
     """A recipe that uses every source of randomness, and saves at every step."""
     changes = 'dropout = 0.1\nword_dropout = 0.1\nsampling = "loss"\ncheckpoint_seconds = 1e-6\naverage_share = 0.5'
-    return write("restless.toml", recipe.read_text().replace("dropout = 0.0", changes).replace("= 12\n", "= 60\n"))
+    return write(
+        "restless.toml",
+        recipe.read_text().replace("dropout = 0.0\nword_dropout = 0", changes).replace("= 12\n", "= 60\n"),
+    )
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -17,6 +17,7 @@ decoder_layers = 1
 decoder_size = 64
 decoder_feedforward = 128
 dropout = 0.0
+word_dropout = 0
 batch_size = 16
 steps = 12
 evaluations = 2

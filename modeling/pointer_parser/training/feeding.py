@@ -78,7 +78,7 @@ class Lesson:
         unseen = [(row.utterance, row.target) for row in rows.splits[DEV] if fingerprint(row) not in seen]
         data.evidence = Evidence.sampled(unseen, [row.utterance for row in train], rows.out_of_scope)._asdict()
 
-        data.recombined_share = 0.0 if is_rehearsed else recombined_share(len(train), recipe)
+        data.recombined_share = 0.0 if is_rehearsed else recombined_share(self.task, len(train), recipe)
         if data.recombined_share:
             examples = list(zip(self._utterances, self._forms[: len(train)], strict=False))
             most = round(recipe.recombine * data.recombined_share / recipe.recombined_share)

@@ -10,6 +10,7 @@ from mr_forms import Formalism
 from pointer_parser.fingerprints import fingerprint
 from pointer_parser.json_matching import is_valid
 from pointer_parser.processing_pointer import Features, PointerProcessor
+from pointer_parser.task import Task
 from pointer_parser.training.recipe import Recipe
 from pointer_parser.training.recombining import Recombiner
 from pointer_parser.training.recombining.entries import EntrySwapper
@@ -21,9 +22,11 @@ _FEW, _PLENTY = 2000, 10_000
 _MOST_TAKEN_APART = 3000
 
 
-def recombined_share(row_count: int, recipe: Recipe) -> float:
+def recombined_share(task: Task, row_count: int, recipe: Recipe) -> float:
     """Made rows are noisier than real ones, so they help less the more real ones there are."""
     need = min(max((_PLENTY - row_count) / (_PLENTY - _FEW), 0), 1)
+    # A form that holds its utterance's words has no hidden structure to learn from them.
+    need *= 0.4 if task.copying.get("all") else 1
     return recipe.recombined_share * need if recipe.recombine else 0.0
 
 

@@ -68,7 +68,7 @@ class Recipe:
     decoder_heads: int = 4
     decoder_feedforward: int = 1024
     dropout: float = 0.1
-    word_dropout: float = 0.0
+    word_dropout: float = 0.05
     label_smoothing: float = 0.02
 
     sampling: str = "square-root"
@@ -78,14 +78,14 @@ class Recipe:
     decoder_optimizer: str = "muon"
     schedule: str = "linear"
     learning_rate: float = 1e-3
-    encoder_learning_rate: float = 1e-4
+    encoder_learning_rate: float = 2e-4
     weight_decay: float = 0.01
     warmup_share: float = 0.06
     average_share: float = 0.05
 
     rewrite: str = AUTO
     recombine: int = 12000
-    recombined_share: float = 0.5
+    recombined_share: float = 0.6
     tagging: float = 0.5
     last_pass_share: float = 0.3
 
