@@ -1,4 +1,5 @@
 import doctest
+import json
 import re
 import shlex
 from dataclasses import fields
@@ -11,6 +12,7 @@ from pointer_parser.training import run
 from pointer_parser.training.recipe import Recipe, load_recipe
 from support.manual import PAGES, blocks, commands
 from support.parsers import ROOT
+from support.served import answer, served
 
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
@@ -48,6 +50,16 @@ def test_examples_do_what_they_show(page, mrkit, write, as_in_a_clone):
         elif language == "sh":
             for command in re.findall(r"\bmrkit (.+)", text.replace("\\\n", "")):
                 assert "Usage" in mrkit(*shlex.split(command, comments=True), "--help").out
+    if page.name == "assistant.md":
+        ask_the_server_of(page)
+
+
+def ask_the_server_of(page):
+    text = page.read_text(encoding="utf-8")
+    [model], [body] = re.findall(r"^mrkit serve (\S+)", text, re.MULTILINE), re.findall(r"--json '(.+)'", text)
+    with served(model) as port:
+        parse = answer(port, json.loads(body))
+    assert parse["well_formed"] and parse["value"]["name"] in ("book_hut", "get_weather") and "missing" in parse
 
 
 @each_page

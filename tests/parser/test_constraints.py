@@ -85,7 +85,14 @@ def test_where_rows_hold_all_their_words_every_form_does():
     ]
     rows += [("rain at 7pm", "[IN:RAIN rain at [SL:DAY 7 pm ] ]")]
     for form in walked(learned("top", rows), Words("snow near the top hut tonight")):
-        assert [word for word in form.split() if word[0] not in "[]"] == "snow near the top hut tonight".split()
+        assert [word for word in form.split() if word[0] not in "[]"] == [
+            "snow",
+            "near",
+            "the",
+            "top",
+            "hut",
+            "tonight",
+        ]
 
 
 def test_fine_tuning_only_widens_them():
