@@ -71,7 +71,8 @@ def test_triples_are_whole():
 
 
 def test_a_grammars_forms_are_read(write):
-    grammar = 'start: "huts" condition+\ncondition: "in" NAME | "for" NUMBER\nNAME: /[A-Z][a-z]*/\nNUMBER: /[0-9]+/\n%ignore " "\n'
+    grammar = 'start: "huts" condition+\ncondition: "in" NAME | "for" NUMBER\n'
+    grammar += 'NAME: /[A-Z][a-z]*/\nNUMBER: /[0-9]+/\n%ignore " "\n'
     towns = ["Abton", "Corford", "Fowick", "Galham"]
     rows = [(f"near {town} with {n} beds", f"huts in {town} for {n}") for town in towns for n in range(1, 7)]
     rows += [(f"near {town}", f"huts in {town}") for town in towns]

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from mr_forms.notation import OPENER
+from mr_forms.notation import CLOSER, OPENER
 from pointer_parser.training.recombining.alignment import Aligner, Alignment
 from pointer_parser.training.recombining.examples import VALUE, Example, Span
 from pointer_parser.training.recombining.outline import Element, Item, ItemList, lists_in
@@ -15,6 +15,7 @@ from pointer_parser.training.recombining.variables import variables_in
 
 # A word that leads into a phrase in this share of its uses, such as "in" or "the", comes and goes with it.
 _LEADING = 0.4
+_LONGEST_NAME = 2
 _KEY_MARKS = (":", "=")
 
 
@@ -29,6 +30,8 @@ class Phrase:
     context: Hashable = None
     # Other tokens that copy the same words, and so must change with it.
     twins: tuple[int, ...] = ()
+    # It is only a predicate's name, and its context is what that predicate holds.
+    is_name: bool = False
 
     @property
     def is_value(self) -> bool:
@@ -130,14 +133,25 @@ class _Finder:
 
     def parts(self) -> Parts:
         example, parts = self.example, Parts()
-        for found, _, holder in lists_in(example.outline):
+        for found, bracket, holder in lists_in(example.outline):
             name = _list_name(example, found, holder)
             varies = name in self.varying or any(_is_keyed(example, item) for item in found.items)
             if varies or found.is_clause:
                 parts.lists.append(self._conditions(found, name))
             if holder or found.is_clause or len(found.items) > 1 or (found.items and len(found.items[0]) > 1):
                 parts.phrases += self._phrases(found, name, varies)
+            if holder and not example.intents:
+                parts.phrases += self._name(found, bracket)
         return parts
+
+    def _name(self, found: ItemList, bracket: Element) -> Iterator[Phrase]:
+        example = self.example
+        index = bracket.start + (example.template[bracket.start] in CLOSER)
+        name = example.template[index]
+        words = self.alignment.span(index, index + 1) if name in bracket.head and name[0].isalpha() else None
+        if words and words[1] - words[0] <= _LONGEST_NAME and not found.is_clause:
+            held = tuple(_key(example, item) for item in found.items)
+            yield Phrase(example, Span(index, index + 1), Span(*words), name, ("name", held), is_name=True)
 
     def _phrases(self, found: ItemList, name: tuple[str, str], varies: bool) -> Iterator[Phrase]:
         template = self.example.template

@@ -20,7 +20,9 @@ from pointer_parser.vocabulary import Vocabulary
 
 # The chances that a row gets a new structure, that a phrase put in gets one too, and that a value is swapped.
 _RESHAPED, _RESHAPED_AGAIN, _SWAPPED = 0.8, 0.25, 0.6
-_TRIES = 4
+# The chance that a phrase goes where no row has shown it, but only one like it.
+_BY_ANALOGY = 0.5
+_TRIES = 6
 
 
 class Recombiner:
@@ -65,12 +67,14 @@ class Recombiner:
         return edited(extent.example, extent.words, extent.tokens, edits)
 
     def _reshape(self, extent: Phrase, phrases: list[Phrase], lists: list[Conditions]) -> Edit | None:
-        kind = self._rng.choice(["replace", "replace", "add", "add", "remove"])
+        kinds = ["replace", "replace"] * bool(phrases) + ["add", "add", "remove"] * bool(lists)
+        if not kinds:
+            return None
+        kind = self._rng.choice(kinds)
         if kind == "replace":
-            edit = self._replace(self._rng.choice(phrases)) if phrases else None
+            edit = self._replace(self._rng.choice(phrases))
         else:
-            change = self._add if kind == "add" else self._remove
-            edit = change(extent, self._rng.choice(lists)) if lists else None
+            edit = (self._add if kind == "add" else self._remove)(extent, self._rng.choice(lists))
         fits = edit and extent.words.holds(edit.words) and all(map(extent.tokens.holds, edit.tokens))
         return edit if fits else None
 
@@ -83,8 +87,15 @@ class Recombiner:
 
     def _replace(self, host: Phrase) -> Edit | None:
         """Put another row's phrase, which may be its whole question, in the place of a value or a phrase."""
-        donor = self._stock.stand_ins(host).draw(self._rng)
-        if not donor or host.twins or donor.template == host.template or not self._stock.is_clean(host):
+        model = self._stock.elsewhere(host, self._rng) if self._rng.random() < _BY_ANALOGY else host
+        donor = self._stock.stand_ins(model).draw(self._rng)
+        if (
+            not donor
+            or donor.is_name != host.is_name
+            or host.twins
+            or donor.template == host.template
+            or not self._stock.is_clean(host)
+        ):
             return None
         shared = host.example.shared_variables(host.tokens)
         if len(shared) != len(donor.example.shared_variables(donor.tokens)):

@@ -84,6 +84,10 @@ class Stock:
         """One phrase for each value of its kind that has stood where it stands."""
         return self._value_lists.get((phrase.context, phrase.head), [])
 
+    def elsewhere(self, phrase: Phrase, rng: random.Random) -> Phrase:
+        """Another phrase with its head. What may stand in for that one may well stand in for this."""
+        return rng.choice(self._by_head[phrase.head]) if _is_named(phrase) and not phrase.example.intents else phrase
+
     def stand_ins(self, host: Phrase) -> Pool[Phrase]:
         """The phrases whose head has stood where this one stands."""
         key = host.context, host.example.intents
@@ -130,7 +134,11 @@ def clause_keys(parts: Parts) -> set[str]:
     return {key for conditions in parts.lists if conditions.is_clause for key in conditions.keys}
 
 
+def _is_named(phrase: Phrase) -> bool:
+    return phrase.is_name or (len(phrase.template) > 1 and (len(phrase.head) > 1 or phrase.head == "("))
+
+
 def _may_stand_in(phrase: Phrase, host: Phrase) -> bool:
-    """A bracket with a name means the same anywhere. Anything else depends on its key and its tool."""
-    is_named = len(phrase.template) > 1 and (len(phrase.head) > 1 or phrase.head == "(")
-    return is_named or (phrase.context, phrase.example.intents) == (host.context, host.example.intents)
+    """A predicate means the same anywhere. Anything else depends on its key and its tool."""
+    is_at_home = (phrase.context, phrase.example.intents) == (host.context, host.example.intents)
+    return phrase.is_name == host.is_name and (_is_named(phrase) or is_at_home)
