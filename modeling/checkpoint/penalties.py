@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 
 from .copying import Words
@@ -12,6 +13,11 @@ from .vocabulary import FIRST_SYMBOL, Vocabulary, table_size
 
 _UNANSWERED_WORD = 3.0
 _NO_WAY_BACK = 20.0
+
+
+def cue_key(word: str) -> str:
+    """A task is published, and its rows' words may be people's names. So it stores only their checksums."""
+    return f"{zlib.crc32(word.lower().encode(errors='replace')):08x}"
 
 
 class Penalties:
@@ -31,5 +37,5 @@ class Penalties:
         """The words that the training forms always answer to, and this one does not. That is a dropped constraint."""
         symbols = {action - FIRST_SYMBOL for action in actions}
         copied = {action - self._first_pointer for action in actions}
-        answers = (self._cues.get(word.lower()) for index, word in enumerate(words.words) if index not in copied)
+        answers = (self._cues.get(cue_key(word)) for index, word in enumerate(words.words) if index not in copied)
         return sum(own is not None and symbols.isdisjoint(own) for own in answers)

@@ -103,7 +103,7 @@ class Task:
     copying: Mapping[str, Any] = field(default_factory=dict)
     # For JSON, it takes the place of `syntax`.
     schema: Schema | None = None
-    # The words that every form answers to: with a copy, or with one of the symbols at these indices.
+    # The keys of the words that every form answers to: with a copy, or with one of the symbols at these indices.
     cues: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     # What turns a parse's score into a confidence, and what tells whether an utterance is in scope.

@@ -63,6 +63,13 @@ def test_commands_need_no_torch_for_an_export(mrkit, exported, command):
     assert printed == mrkit(*arguments).out
 
 
+def test_the_demo_runs_on_it(exported):
+    from mr_demo.parsing import Parser
+
+    *_, page = Parser(exported).show("show trails rated easy", TWO[0])
+    assert "ratingid" in page
+
+
 def test_it_holds_no_path_of_the_machine_and_no_folder_of_rows(exported):
     home = str(Path(__file__).parents[2]).encode()
     assert not [path for path in exported.iterdir() if path.name != "__pycache__" and home in path.read_bytes()]

@@ -85,7 +85,7 @@ def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog
 def test_no_row_is_published(mrkit, first):
     mrkit("publish", "model", "me/calls", "--model", first, "--dry-run", "--output", "out")
     assert Path("out/fingerprints.json").is_file()
-    assert not [path for path in Path("out").rglob("*") if path.is_dir() or b"hikes in Corford" in path.read_bytes()]
+    assert not [path for path in Path("out").rglob("*") if path.is_dir() or b"corford" in path.read_bytes().lower()]
 
 
 def test_a_grammar_is_stored_with_its_task(recipe, write):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from pointer_parser.actions import Action
 from pointer_parser.copying import Words
+from pointer_parser.penalties import cue_key
 from pointer_parser.task import Task
 from pointer_parser.training.recombining.alignment import is_namesake
 
@@ -18,7 +19,7 @@ _MOST_ROWS = 3000
 
 
 def learn_cues(task: Task, rows: Sequence[tuple[Words, list[Action]]], known: Task | None) -> dict[str, list[int]]:
-    """For each such word, in lower case: the indices of its symbols. It has none if it is always copied."""
+    """By the key of each such word: the indices of its symbols. It has none if it is always copied."""
     if len(rows) > _MOST_ROWS or task.copying.get("all"):
         return {}
     indices: dict[Action, int] = {symbol: index for index, symbol in enumerate(task.symbols) if symbol.slot_after("")}
@@ -35,11 +36,12 @@ def learn_cues(task: Task, rows: Sequence[tuple[Words, list[Action]]], known: Ta
     for word in (word for word, count in uses.items() if count >= _LEAST_USES and word.isalnum()):
         symbols, unanswered = _answers(word, uncopied[word], chances, task)
         if unanswered <= _MOST_UNANSWERED * uses[word]:
-            cues[word] = symbols
+            cues[cue_key(word)] = symbols
     if known:
         # The earlier rows may not be among these, so no word becomes a cue now.
-        kept = (word for word in known.cues if word in cues or word not in uses)
-        return {word: sorted({*known.cues[word], *cues.get(word, ())}) for word in kept}
+        used = set(map(cue_key, uses))
+        kept = (key for key in known.cues if key in cues or key not in used)
+        return {key: sorted({*known.cues[key], *cues.get(key, ())}) for key in kept}
     return cues
 
 

@@ -14,6 +14,7 @@ from pointer_parser.lexicon_rows import with_lexicon
 from pointer_parser.loading import find_folder, load_parts
 from pointer_parser.processing_pointer import PointerProcessor
 from pointer_parser.records import save_rows
+from pointer_parser.task import Task
 from pointer_parser.training.building import build_model, load_encoder
 from pointer_parser.training.feeding import Lesson
 from pointer_parser.training.folder import RunFolder
@@ -51,34 +52,23 @@ def make_plan(
         fingerprints = Fingerprints()
     guard_against_leaks(rows)
     if recipe.last_pass_share and recipe.keep == "dev-exact-match" and not recipe.patience:
-        taught = {task.name for task in rows if task.source}
-        choose_late_rows(rows, set().union(*map(fingerprints.held_by, fingerprints.held_out.keys() - taught)))
+        others = fingerprints.held_out.keys() - {source.name for source in sources}
+        choose_late_rows(rows, set().union(*map(fingerprints.held_by, others)))
 
-    reader = PointerProcessor(config, tokenizer).reader
     known = {task.name: task for task in config.read_tasks()}
     chains = choose_chains(rows, known, recipe.rewrite, "rewrite" in asked)
-    lessons = {
-        task.name: Lesson(task, known.get(task.name), reader, chains.get(task.name))
-        for task in rows
-        if task.splits[TRAIN]
-    }
-    tasks = known | {name: lesson.task for name, lesson in lessons.items()}
-    if lexicon:
-        for gained in with_lexicon(list(tasks.values()), lexicon):
-            lesson = lessons.get(gained.name)
-            tasks[gained.name] = lesson.learn_with(gained.lexicon) if lesson else gained
-    model = build_model(config, tokenizer, weights, list(tasks.values()), recipe)
+    reader = PointerProcessor(config, tokenizer).reader
+    taught = [task for task in rows if task.splits[TRAIN]]
+    lessons = {task.name: Lesson(task, known.get(task.name), reader, chains.get(task.name)) for task in taught}
+    tasks = _learned_tasks(known, lessons, lexicon)
+    model = build_model(config, tokenizer, weights, tasks, recipe)
     processor = PointerProcessor(model.config, tokenizer)
     model.save_pretrained(folder.start)
     processor.save_pretrained(folder.start)
 
     seen = set(fingerprints.trained)
     for task in rows:
-        index = model.config.task_index(task.name)
-        for split in (DEV, TEST):
-            save_rows(folder.path, index, split, filter(task.is_own, task.splits[split]))
-        if task.name in lessons:
-            save_rows(folder.path, index, TRAIN, lessons[task.name].rehearsal_sample(recipe.rehearsal_rows))
+        _save_own_rows(task, lessons.get(task.name), recipe, folder, model.config.task_index(task.name))
         _add_fingerprints(task, fingerprints)
     fingerprints.save(folder.path)
 
@@ -90,6 +80,21 @@ def make_plan(
         added["rewrites"] = chains[task.name].names if task.name in chains else []
         about[task.name] = (earlier.describe(task) if start else task.description) | added
     return Plan(recipe, list(data.values()), {"tasks": about})
+
+
+def _learned_tasks(known: dict[str, Task], lessons: dict[str, Lesson], lexicon: Lexicon | None) -> list[Task]:
+    tasks = known | {name: lesson.task for name, lesson in lessons.items()}
+    for gained in with_lexicon(list(tasks.values()), lexicon) if lexicon else ():
+        lesson = lessons.get(gained.name)
+        tasks[gained.name] = lesson.learn_with(gained.lexicon) if lesson else gained
+    return list(tasks.values())
+
+
+def _save_own_rows(task: TaskRows, lesson: Lesson | None, recipe: Recipe, folder: RunFolder, index: int) -> None:
+    for split in (DEV, TEST):
+        save_rows(folder.path, index, split, filter(task.is_own, task.splits[split]))
+    if lesson:
+        save_rows(folder.path, index, TRAIN, lesson.rehearsal_sample(recipe.rehearsal_rows))
 
 
 def _add_fingerprints(task: TaskRows, fingerprints: Fingerprints) -> None:
