@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import random
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from metric_iss.analysis import Analysis
@@ -50,11 +50,15 @@ class Advice:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def to_html(self, name: str = "the forms", command: str = "") -> str:
+    def with_finding(self, finding: str) -> Advice:
+        """What training found takes the place of the prediction."""
+        return replace(self, verdict=[finding if sentence == PREDICTION else sentence for sentence in self.verdict])
+
+    def to_html(self, name: str = "the forms", command: str = "", verification: Any = None) -> str:
         """One page that needs no other file. It ends with the `command`, if one is given."""
         from metric_iss.report import render
 
-        return render("advice.html.jinja", advice=self, name=name, command=command)
+        return render("advice.html.jinja", advice=self, name=name, command=command, verification=verification)
 
 
 def advise(

@@ -10,7 +10,7 @@ from .form_queries import refuse_stray_stops
 from .form_structure import CLAUSES, Structure, Syntax
 from .form_tokens import Notation
 from .undo_factor import undo_factor
-from .undo_habits import alias_tables, number_variables, sort_conjuncts
+from .undo_habits import alias_tables, name_tables, number_variables, sort_conjuncts
 from .undo_implied import undo_implied
 from .undo_joins import undo_joins
 from .undo_values import undo_values
@@ -26,6 +26,7 @@ STEPS: dict[str, Callable[[Items, Mapping[str, Any], Syntax], Items]] = {
     "sort conjuncts": sort_conjuncts,
     "number variables": number_variables,
     "alias tables": alias_tables,
+    "name tables": name_tables,
 }
 
 

@@ -60,6 +60,23 @@ def rename_tables(items: Items, alias_for: Callable[[Query, Table, int], Items])
     return map_queries(items, lambda query: rename(query, {}))
 
 
+def name_tables(items: Items, data: Mapping[str, Any], syntax: Syntax) -> Items:
+    """A table without an alias gets the one that `aliases` has for it, unless that name is in use."""
+    tokens = flatten(items)
+    taken = {token.lower() for before, token in zip(["", *tokens], tokens, strict=False) if before != "."}
+    owners: dict[str, str] = {}
+
+    def alias_for(query: Query, table: Table, earlier: int) -> Items:
+        source = str(table.source).lower()
+        usual = data["aliases"].get(source)
+        is_due = usual and not table.alias and (data["when_alone"] or len([*tables_in(query.tables)]) > 1)
+        if is_due and usual[-1].lower() not in taken and owners.setdefault(usual[-1].lower(), source) == source:
+            return tuple(usual)
+        return query.tables[table.start + 1 : table.end]
+
+    return rename_tables(items, alias_for)
+
+
 def alias_tables(items: Items, data: Mapping[str, Any], syntax: Syntax) -> Items:
     """An alias is a `prefix` or the table's name, an `infix`, and a number that is counted from `first`."""
     counts: Counter[str] = Counter()

@@ -25,6 +25,8 @@ from pointer_parser.loading import find_folder, load_parser
 from pointer_parser.parsing import Parse
 from pointer_parser.reliability import reliability
 from pointer_parser.stored_formalism import StandIn, formalism_of
+from pointer_parser.task import Task
+from pointer_parser.task_rewrites import TaskRewrites
 from pointer_parser.valid_rows import valid_rows
 
 logger = logging.getLogger("mrkit")
@@ -176,6 +178,7 @@ class Examiner:
         scores.summary["skipped"] += len(exam.rows) - len(rows)
         scores.summary["seen_in_training"] = self.count_seen(exam.task, scored)
         scores.summary.update(self._self_knowledge(exam, parses, scores))
+        _mention_renamed(self.tasks[exam.task], predictions, references, scores)
         return Evaluation(exam.task, rows, predictions, scores, parses)
 
     def _self_knowledge(self, exam: Exam, parses: Sequence[Parse], scores: Scores) -> dict[str, float | None]:
@@ -192,6 +195,20 @@ class Examiner:
                 judged = self.parser(others, task=exam.task)
                 found["out_of_scope_caught"] = 100 * fmean(not parse["in_scope"] for parse in judged)
         return found
+
+
+def _mention_renamed(task: Task, predictions: Sequence[str], references: Sequence[str], scores: Scores) -> None:
+    """Rewrites do not always give the names of variables back, and exact match counts those."""
+    rewrites = TaskRewrites(task)
+    if not rewrites.names:
+        return
+    near = [verdict["row"] for verdict in scores.verdicts if verdict["equivalent_match"] and not verdict["exact_match"]]
+    if renamed := sum(rewrites.chain.is_same_text(predictions[row], references[row]) for row in near):
+        logger.info(
+            "%s: %d forms miss an exact match only by their variables' names, which its rewrites do not keep. "
+            "Up to those names, exact match is %.1f.",
+            *(task.name, renamed, scores.summary["exact_match"] + 100 * renamed / len(scores.verdicts)),
+        )
 
 
 def _engines(exams: Sequence[Exam], database: Any, predicates: Any) -> dict[str, Engine]:

@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations, product
 from typing import Any
 
 from mr_forms.rewrites.queries import queries_in
 from mr_forms.rewrites.rewrite import Training
+from mr_forms.rewrites.rules.variables import without_own_names
 from mr_forms.rewrites.undoing.form_conjuncts import conjunctions
 from mr_forms.rewrites.undoing.form_items import Items
 from mr_forms.rewrites.undoing.form_queries import tables_in
 from mr_forms.rewrites.undoing.form_structure import CLAUSES, Syntax
-from mr_forms.rewrites.undoing.undo_habits import alias_tables, first_name, number_variables, sort_conjuncts
+from mr_forms.rewrites.undoing.undo_habits import (
+    alias_tables,
+    first_name,
+    name_tables,
+    number_variables,
+    sort_conjuncts,
+)
 
 NUMBERING = "number variables"
 
@@ -31,7 +38,9 @@ def learn_habits(training: Training, names: Sequence[str]) -> dict[str, dict[str
         habits["sort conjuncts"] = _sorting(forms, syntax)
     if len(forms) >= _LEAST_FORMS and set(names) - {"values"}:
         if syntax.structure.family == CLAUSES:
-            habits["alias tables"] = _aliasing(forms, syntax) if {"joins", "variables"} & set(names) else None
+            if {"joins", "variables"} & set(names):
+                habits["alias tables"] = _aliasing(forms, syntax)
+                habits["name tables"] = None if habits["alias tables"] else _naming(forms, syntax)
         # Conjuncts that are sorted by their text come back in their places only under their own variables.
         elif syntax.structure.variable and not habits.get("sort conjuncts"):
             habits[NUMBERING] = {} if _share_kept(number_variables, {}, forms, syntax) >= _NEARLY_ALL else None
@@ -89,3 +98,17 @@ def _aliasing(forms: Sequence[Items], syntax: Syntax) -> dict[str, Any] | None:
     style = dict(zip(("prefix", "infix", "as"), max(styles, key=styles.__getitem__), strict=True))
     choices = [style | {"first": first, "per_query": own} for first, own in product((0, 1), (False, True))]
     return max(choices, key=lambda data: _share_kept(alias_tables, data, forms[:200], syntax))
+
+
+def _naming(forms: Sequence[Items], syntax: Syntax) -> dict[str, Any] | None:
+    """Each table's commonest alias, as in `trip t`, if more forms come back as they were written with it."""
+    written: dict[str, Counter[Items]] = defaultdict(Counter)
+    for query in (query for items in forms for query in queries_in(items)):
+        for table in tables_in(query.tables):
+            if table.alias and isinstance(table.source, str):
+                written[table.source.lower()][query.tables[table.start + 1 : table.end]] += 1
+    aliases = {table: list(counts.most_common(1)[0][0]) for table, counts in sorted(written.items())}
+    pairs = [(without_own_names(items, syntax), items) for items in forms[:200]]
+    choices = [{"aliases": own, "when_alone": alone} for own, alone in [({}, False), (aliases, False), (aliases, True)]]
+    best = max(choices, key=lambda data: sum(name_tables(bare, data, syntax) == items for bare, items in pairs))
+    return best if best["aliases"] else None

@@ -72,6 +72,12 @@ def rewrite_names(mr: FormalismLike) -> list[str]:
     return [name for name, rewrite in all_rewrites().items() if structure and rewrite.suits(structure)]
 
 
+def trainable_names(mr: FormalismLike) -> list[str]:
+    """Those that mrkit's parser can learn through. It decodes JSON within a schema, which only `order` keeps to."""
+    is_json = get_formalism(mr).notation.is_json
+    return [name for name in rewrite_names(mr) if name == "order" or not is_json]
+
+
 def checked_names(names: str | Iterable[str], mr: FormalismLike) -> list[str]:
     """The names in the order in which they are applied. A string has them between commas."""
     formalism, suitable = get_formalism(mr), rewrite_names(mr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from mrkit.cli import options
 from mrkit.cli.choosing import Delta, GroupBy, Html, K, MaxPairs, OneSource, Seed, Weighting
 from mrkit.cli.output import logger, print_json, print_table
 from mrkit.cli.outputs import files_read, refuse_overwriting
+from mrkit.extras import needing
 from mrkit.tables import interval, number
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from mr_corpora.rows import Row
     from mr_corpora.source import Source
     from mr_forms.rewrites import Chain
+    from mrkit.experiments.verifying import Verification
+    from pointer_parser.training.recipe import Recipe
 
 Database = Annotated[
     str | None, Option(help="A SQLite file, whose foreign keys add to the joins that the rows use.", metavar="PATH")
@@ -45,6 +49,9 @@ def advise(
     source: OneSource,
     database: Database = None,
     html: Html = None,
+    verify: Annotated[bool, Option("--verify", help="Train with the advice and without, and compare.")] = False,
+    steps: options.Steps = None,
+    recipe: options.RecipeName = "laptop",
     split: options.Split = "train",
     delta: Delta = 3,
     k: K = 3,
@@ -56,16 +63,18 @@ def advise(
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Search for reversible rewrites that make the forms easier to learn. This needs no torch."""
+    """Search for reversible rewrites that make the forms easier to learn. Only --verify needs torch."""
     import metric_iss
     from mr_corpora.files.columns import column_values
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_source
+    from mr_forms.rewrites.rewrite import trainable_names
 
     chosen = parse_source(source, **reading)
     path = _database(chosen, database)
+    checked = _recipe_to_verify(recipe, steps, verify)
     refuse_overwriting({"--html": html}, [*files_read(chosen), *filter(None, [path])])
-    rows = chosen.rows(split)
+    rows = chosen.rows(split, with_utterances=verify)
     with blaming(rows):
         found = metric_iss.advise(
             [row.target for row in rows],
@@ -82,17 +91,62 @@ def advise(
         )
     flags = [part for name, given in reading.items() if given for part in (f"--{name}", given)]
     flags += ["--skip-invalid"] * skip_invalid
-    train = ["mrkit", "train", "--task", source, *flags, "--rewrite", ",".join(found.advice), "--output", "parser"]
-    command = shlex.join(train) if found.advice else ""
     for warning in found.warnings:
         logger.warning("%s: %s", chosen.name, warning)
+    trainable = [name for name in found.advice if name in trainable_names(chosen.formalism)]
+    if others := [name for name in found.advice if name not in trainable]:
+        logger.warning("mrkit's parser keeps to a schema, so %s can serve only another model.", " and ".join(others))
+
+    verification = _verified(chosen, trainable, checked, skip_invalid) if checked else None
+    if verification:
+        found = found.with_finding(verification.verdict)
+    names = "none" if verification and verification.disagrees else ",".join(trainable or others)
+    start, output = (["train", "--task"], "parser") if trainable else (["rewrite"], "rewritten.jsonl")
+    command = shlex.join(["mrkit", *start, source, *flags, "--rewrite", names, "--output", output]) if names else ""
     if as_json:
-        print_json(found.to_dict() | {"command": command or None})
+        print_json(
+            found.to_dict() | {"command": command or None, "verification": verification and asdict(verification)}
+        )
     else:
         _print_candidates(found)
+        if verification:
+            _print_verification(verification)
         print(*map(printable, found.verdict), *[f"\n  {printable(command)}"] * bool(command), sep="\n")
     if html:
-        html.write_text(found.to_html(chosen.name, command), encoding="utf-8", errors="replace")
+        html.write_text(found.to_html(chosen.name, command, verification), encoding="utf-8", errors="replace")
+
+
+def _recipe_to_verify(name: str, steps: int | None, verify: bool) -> Recipe | None:
+    """It is read before the search, so that a mistake in it costs no time."""
+    if not verify:
+        if steps or name != "laptop":
+            raise MrkitError("--steps and --recipe are for the training that --verify does. Add --verify.")
+        return None
+    with needing("parser"):
+        from pointer_parser.training.recipe import load_recipe
+
+        return load_recipe(name, steps=steps)
+
+
+def _verified(source: Source, rewrites: list[str], recipe: Recipe, skip_invalid: bool) -> Verification | None:
+    if not rewrites:
+        logger.warning("There is no advice to train with, so nothing is verified.")
+        return None
+    with needing("parser"):
+        from mrkit.experiments.verifying import verify
+
+        return verify(source, rewrites, recipe, skip_invalid)
+
+
+def _print_verification(found: Verification) -> None:
+    lines = [
+        [name.capitalize(), f"{own.rows:,}", number(own.without_advice, 1), number(own.with_advice, 1)]
+        for name, own in found.outcomes.items()
+    ]
+    print_table(
+        [f"Equivalent match, {found.steps:,} steps", "Rows", "Without", f"With {', '.join(found.rewrites)}"], lines
+    )
+    print()
 
 
 def _print_candidates(found: Advice) -> None:

@@ -82,7 +82,7 @@ def test_a_prediction_without_a_way_back_keeps_its_row(mrkit, write, ships):
         "o.jsonl",
     )
     assert "1 restored, and 4 that could not be" in mrkit(*command, "--split", "test").out
-    assert [row["target"] for row in read_lines("o.jsonl")] == [*lines[:2], "SELECT firm.code FROM firm", *lines[3:]]
+    assert [row["target"] for row in read_lines("o.jsonl")] == [*lines[:2], "SELECT f.code FROM firm f", *lines[3:]]
     assert "5 predictions for 40 rows" in mrkit(*command).err
     assert len(read_lines("o.jsonl")) == 5
 

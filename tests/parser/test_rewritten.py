@@ -47,6 +47,13 @@ def test_it_learns_rewritten_forms_and_answers_in_the_users_notation(rewritten):
     assert record["history"][-1]["tasks"][SQL]["train_exact_match"] > 0
 
 
+def test_eval_says_what_the_names_of_variables_cost(mrkit, rewritten):
+    row = {"utterance": "show trails", "target": "SELECT t.name FROM trail t"}
+    Path("aliased.jsonl").write_text(json.dumps(row))
+    outcome = mrkit("eval", rewritten, "--task", f"{SQL}=aliased.jsonl,mr=sql,test=aliased.jsonl", "--json")
+    assert json.loads(outcome.out)[SQL]["exact_match"] == 0 and "exact match is 100.0" in outcome.err
+
+
 def test_the_processor_rewrites_and_restores(rewritten):
     processor, row = PointerProcessor.from_pretrained(rewritten), next(row for row in ROWS if "trail_id" in row.target)
     assert processor.decode(processor.encode(row.utterance, row.target)["labels"], row.utterance) == row.target

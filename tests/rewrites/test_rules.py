@@ -1,9 +1,11 @@
 """What each rewrite writes."""
 
+import json
+
 import pytest
 
 from mr_forms import MrkitError, get_formalism
-from mr_forms.rewrites import RestoreError, fit_rewrites, rewrite_names
+from mr_forms.rewrites import Chain, RestoreError, fit_rewrites, rewrite_names
 from mr_forms.scoring.matching import same_meaning
 from support.rewriting import fill_database, fitted, rows_in, sparql_rows, sql_rows
 
@@ -133,6 +135,25 @@ def test_whether_the_users_own_text_comes_back(names, mr, rows, is_own):
 def test_aliases_come_back_as_the_rows_write_them():
     forms = [f"SELECT SHIPalias0.TONS FROM SHIP AS SHIPalias0 WHERE SHIPalias0.ID = {number};" for number in range(9)]
     assert fit_rewrites("joins", "sql", forms).undo("SELECT SHIP.TONS WHERE SHIP.ID = 3;") == forms[3]
+
+
+def test_each_table_gets_its_usual_alias_back_unless_that_is_taken():
+    forms = [f"SELECT s.tons FROM ship s, port p WHERE s.port = p.id AND p.id = {number}" for number in range(9)]
+    forms += ["SELECT s.name FROM sea s, port p WHERE s.id = p.sea AND p.id = 1", "SELECT tons FROM ship"]
+    chain = fit_rewrites("joins", "sql", forms)
+    assert [chain.undo(chain.apply(form)) for form in forms] == forms
+    assert "FROM ship s, port p, sea WHERE" in chain.undo("SELECT ship.tons WHERE sea.name = 'Irish'")
+
+
+def test_a_stored_chain_rewrites_as_the_fitted_one_did_and_holds_no_utterance():
+    rows = sql_rows()
+    chain = fitted(rewrite_names("sql"), "sql", rows)
+    stored = json.dumps(chain.to_data())
+    rebuilt = Chain("sql", json.loads(stored))
+    assert [rebuilt.apply(form, said) for said, form in rows[:60]] == [
+        chain.apply(form, said) for said, form in rows[:60]
+    ]
+    assert "cheapest" not in stored and "trips" not in stored
 
 
 def test_the_order_of_rows_does_not_count():

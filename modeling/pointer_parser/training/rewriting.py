@@ -12,8 +12,8 @@ from mr_corpora.rows import Row
 from mr_corpora.splits import TRAIN
 from mr_forms import MrkitError
 from mr_forms.progress import progress
-from mr_forms.rewrites import Chain, fit_rewrites, rewrite_names
-from mr_forms.rewrites.rewrite import all_rewrites
+from mr_forms.rewrites import Chain, fit_rewrites
+from mr_forms.rewrites.rewrite import trainable_names
 from pointer_parser.task import Task
 from pointer_parser.task_rewrites import TaskRewrites
 from pointer_parser.training.recipe import ADVISED, AUTO, NONE, named_rewrites
@@ -58,13 +58,11 @@ def rewritten_forms(name: str, rows: Sequence[Row], chain: Chain | None) -> list
 
 
 def _suitable(task: TaskRows, names: Collection[str]) -> list[str]:
-    """JSON is decoded within its schema, which holds only as long as no member is left out or respelled."""
-    allowed = ["order"] if task.formalism.notation.is_json else rewrite_names(task.formalism)
-    return [name for name in allowed if name in names]
+    return [name for name in trainable_names(task.formalism) if name in names]
 
 
 def _refuse_unsuitable(names: Sequence[str], tasks: Sequence[TaskRows]) -> None:
-    suitable = dict.fromkeys(name for task in tasks for name in _suitable(task, all_rewrites()))
+    suitable = dict.fromkeys(name for task in tasks for name in trainable_names(task.formalism))
     if strays := [name for name in names if name not in suitable]:
         formalisms = " or ".join(dict.fromkeys(task.formalism.name for task in tasks))
         raise MrkitError(
@@ -91,7 +89,7 @@ def _fitted(task: TaskRows, setting: str) -> Chain | None:
     names = _suitable(task, named_rewrites(setting))
     # The order of keys, which is all that JSON could change, is not worth an unasked search.
     is_sought = setting == ADVISED or (setting == AUTO and not task.formalism.notation.is_json)
-    is_sought &= bool(rewrite_names(task.formalism))
+    is_sought &= bool(trainable_names(task.formalism))
     if is_sought:
         logger.info("%s: looking for rewrites that make its forms easier to learn.", task.name)
         try:
