@@ -23,7 +23,9 @@ def as_in_a_clone(encoder, monkeypatch):
     """Training takes two steps, from the tiny encoder."""
 
     def tiny(name, **changes):
-        return load_recipe(name, **changes | {"encoder": str(encoder), "steps": 2, "evaluations": 1, "dev_rows": 4})
+        return load_recipe(
+            name, **changes | {"encoder": str(encoder), "steps": 2, "evaluations": 1, "dev_rows": 4, "recombine": 50}
+        )
 
     monkeypatch.setattr(run, "load_recipe", tiny)
     Path("modeling").symlink_to(ROOT / "modeling")

@@ -41,7 +41,7 @@ def reproduce(
     idioms: Annotated[int, Option(min=1, help="How many idioms to merge.")] = 30,
     recipe: Annotated[
         str, Option(help="As for `train`, or `paper` for the paper's recipe of each model.", rich_help_panel=_TRAINING)
-    ] = "laptop",
+    ] = "plain",
     seeds: Annotated[int, Option(min=1, help="Runs for each cell.", rich_help_panel=_TRAINING)] = 3,
     architecture: Annotated[list[str] | None, Option(help="Only these.", rich_help_panel=_TRAINING)] = None,
     sampling: Annotated[list[str] | None, Option(help="Only these samplers.", rich_help_panel=_TRAINING)] = None,

@@ -23,7 +23,9 @@ Lexicon = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
-RecipeName = Annotated[str, Option("--recipe", help="laptop, best, checkpoint, a paper-… recipe, or a .toml file.")]
+RecipeName = Annotated[
+    str, Option("--recipe", help="laptop, best, plain, checkpoint, a paper-… recipe, or a .toml file.")
+]
 Encoder = Annotated[str | None, Option(help="A BERT- or RoBERTa-style encoder: a Hub id or a folder.")]
 Steps = Annotated[int | None, Option(min=1, help="Train for this many steps.")]
 Epochs = Annotated[float | None, Option(help="Train for this many passes over all rows.")]

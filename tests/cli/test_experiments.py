@@ -16,9 +16,11 @@ def reproduce(mrkit, recipe, write):
         rows = parse_source(f"example/{mr}").rows()[:60]
         write(f"{mr}.tsv", "".join(f"{row.utterance}\t{row.target}\n" for row in rows))
 
+    plain = write("plain.toml", recipe.read_text() + "last_pass_share = 0.0\n")
+
     def run(experiment, *options, tasks=("funql", "lambda"), seeds=1):
         sources = [f"{mr}.tsv,mr={mr}" for mr in tasks]
-        arguments = ["reproduce", experiment, *sources, "--recipe", recipe, "--steps", 6, "--seeds", seeds, *options]
+        arguments = ["reproduce", experiment, *sources, "--recipe", plain, "--steps", 6, "--seeds", seeds, *options]
         found = mrkit.json(*arguments)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(lab, "train", lambda *_, **__: pytest.fail("A finished run was repeated."))

@@ -56,7 +56,7 @@ def test_a_new_intent_keeps_the_old_ones_and_their_held_out_rows(first, recipe, 
 
 def test_without_rehearsal_the_loss_of_old_intents_shows(first, recipe, write):
     source = f"calls={write('new.tsv', ''.join(lines('show')))},mr=term"
-    train([source], "run", recipe, start=first, steps=100, rehearsal_rows=0)
+    train([source], "run", recipe, start=first, steps=100, rehearsal_rows=0, last_pass_share=0)
     assert evaluate("run")["calls"].scores.summary["exact_match"] < 50
     assert not Path("run/rehearsal").exists()
 

@@ -149,8 +149,10 @@ class _Finder:
         index = bracket.start + (example.template[bracket.start] in CLOSER)
         name = example.template[index]
         words = self.alignment.span(index, index + 1) if name in bracket.head and name[0].isalpha() else None
-        if words and words[1] - words[0] <= _LONGEST_NAME and not found.is_clause:
-            held = tuple(_key(example, item) for item in found.items)
+        held = tuple(_key(example, item) for item in found.items)
+        # The name at the head of a list with a value says what kind of value that is.
+        is_slot = VALUE in held and index > bracket.start
+        if words and words[1] - words[0] <= _LONGEST_NAME and not (found.is_clause or is_slot):
             yield Phrase(example, Span(index, index + 1), Span(*words), name, ("name", held), is_name=True)
 
     def _phrases(self, found: ItemList, name: tuple[str, str], varies: bool) -> Iterator[Phrase]:
