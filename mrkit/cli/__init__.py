@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import logging
 import os
@@ -50,6 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What mrkit prints, it reads back as UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    # Imports and trees make many objects and few cycles, so at its usual threshold the collector only costs time.
+    gc.set_threshold(50_000)
     handler = StderrHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
