@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .form_items import Item, Items, join_with, split_at, word
+from .form_items import Item, Items, flatten, join_with, split_at, word
 from .form_queries import Query, conditions, conjoin, map_branches, map_queries, map_subqueries
-from .form_structure import CLAUSES, GOALS, TRIPLES, Syntax
+from .form_structure import CLAUSES, GOALS, HOLE, TRIPLES, Syntax
 
 # Takes a conjunction's conjuncts, and whether it is outermost. In clauses, that is a whole WHERE.
 Change = Callable[[list[Items], bool], list[Items]]
@@ -62,7 +62,8 @@ class _Walk:
             inside = self.triples(inside, is_outermost) if opener == "{" else self.through(inside, is_outermost)
         elif self.structure.family == GOALS:
             is_bare = opener == "(" and not (before[-1:].isalnum() or before[-1:] in ("_", "'"))
-            inside = self.goals(inside, is_outermost) if is_bare else self.through(inside, is_outermost)
+            has_goals = is_bare or (opener == "[" and HOLE in flatten(inside))
+            inside = self.goals(inside, is_outermost) if has_goals else self.through(inside, is_outermost)
         elif self.notation.head == "after":
             inside = self.operands(inside, is_outermost)
         else:

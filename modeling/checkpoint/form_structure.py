@@ -10,6 +10,8 @@ from string import ascii_uppercase
 from .form_tokens import Notation
 
 CLAUSES, GOALS, TRIPLES, CALLS = "clauses", "goals", "triples", "calls"
+# Among goals in square brackets, the thing that they describe.
+HOLE = "_"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Syntax:
             for index, token in enumerate(tokens):
                 if (found := match(token)) and index not in values and not self.is_head(tokens, index):
                     yield index, found[0]
+
+    def holes(self, tokens: Sequence[str]) -> list[int]:
+        values = self._constant_places(tokens)
+        return [index for index, token in enumerate(tokens) if token == HOLE and index not in values]
 
     def _constant_places(self, tokens: Sequence[str]) -> set[int]:
         places, depth = set(), 0

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import count, product
+from itertools import product
 from typing import Any, NamedTuple
 
 from .form_conjuncts import map_conjunctions
-from .form_items import Item, Items, RestoreError, flatten, join_with, refuse_if_long, split_at, word
+from .form_items import Item, Items, RestoreError, flatten, join_with, refuse_if_long, word
 from .form_queries import Query, conditions, map_queries, map_subqueries
 from .form_structure import GOALS, TRIPLES, Syntax
+from .undo_descriptions import Lifter
 
 AMPERSAND = "&"
-HOLE = "_"
 AGGREGATES = frozenset({"max", "min", "avg", "sum"})
 # A term or a path goes on after the first of these, and with the second.
 _GOES_ON_AFTER = frozenset({"/", "|", "^", "^^", "!"})
@@ -24,7 +24,7 @@ def undo_factor(items: Items, data: Mapping[str, Any], syntax: Syntax) -> Items:
     if syntax.structure.family == TRIPLES:
         return map_conjunctions(items, syntax, _multiply_out)
     if syntax.structure.family == GOALS:
-        return _lift_goals(items, data["nested"], syntax)
+        return Lifter(items, data["binders"], syntax).term(items)
     return map_queries(items, write_subqueries)
 
 
@@ -75,32 +75,6 @@ def _multiply_out(statements: list[Items], is_outermost: bool) -> list[Items]:
         else:
             raise RestoreError(f"a statement with '{AMPERSAND}' needs subjects, predicates and objects")
     return triples
-
-
-def _lift_goals(items: Items, nested: list[str], syntax: Syntax) -> Items:
-    """`in(A,const(_,oslo))` is `in(A,B),const(B,oslo)`."""
-    taken = set(flatten(items))
-    unused = (name for name in map(syntax.variable_name, count()) if name not in taken)
-
-    def is_nested(argument: Items) -> bool:
-        return len(argument) == 2 and argument[0] in nested and argument[1][1:3] == (HOLE, ",")
-
-    def lift(goals: list[Items], is_outermost: bool) -> list[Items]:
-        lifted: list[Items] = []
-        for goal in goals:
-            if len(goal) != 2 or isinstance(goal[1], str):
-                lifted.append(goal)
-                continue
-            arguments, following = split_at(goal[1][1:-1], ","), []
-            for index, argument in enumerate(arguments):
-                if is_nested(argument):
-                    name = next(unused)
-                    arguments[index] = (name,)
-                    following.append((argument[0], ("(", name, *argument[1][2:])))
-            lifted += [(goal[0], (goal[1][0], *join_with(arguments, ","), goal[1][-1])), *following]
-        return lifted
-
-    return map_conjunctions(items, syntax, lift)
 
 
 def is_superlative(condition: Items) -> bool:

@@ -40,6 +40,28 @@ def test_every_combination_comes_back_on_unseen_rows(mr):
             assert_comes_back(chain, mr, utterance, form)
 
 
+def random_goals(rng, known, depth):
+    """Goals that bring in variables, share them at random, and hold further goals."""
+    goals = []
+    for _ in range(rng.randint(1, 3)):
+        old, new = rng.choice(known[-2:]), f"V{len(known)}"
+        kind = rng.randrange(7 if depth else 4)
+        known.append(new if kind in (1, 2, 4) else old)
+        inner = random_goals(rng, known, depth - 1) if kind > 3 else ""
+        choices = [f"p({old})", f"q({old},{new})", f"r({new},{old})", f"const({old},id(x,_))"]
+        goals.append([*choices, f"count({new},({inner}),{old})", f"not(({inner}))", f"(p({old});{inner})"][kind])
+    return ",".join(goals)
+
+
+def test_random_goals_come_back():
+    rng = random.Random(0)
+    forms = [f"ask(V0,({random_goals(rng, ['V0'], 2)}))" for _ in range(150)]
+    chain = fitted(["factor"], "prolog", [("", form) for form in forms])
+    for form in forms:
+        assert_comes_back(chain, "prolog", "", form)
+    assert sum(chain.apply(form).startswith("ask([") for form in forms) > 140
+
+
 @pytest.mark.parametrize("style", ["commas", "on", "padded"])
 def test_restored_sql_gives_the_same_rows(style):
     chain = fitted(rewrite_names("sql"), "sql", sql_rows(style=style))

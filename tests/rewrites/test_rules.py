@@ -10,6 +10,7 @@ from mr_forms.scoring.matching import same_meaning
 from support.rewriting import fill_database, fitted, rows_in, sparql_rows, sql_rows
 
 FROM_TO = "FROM trip t, port a, port b WHERE t.origin = a.id AND t.goal = b.id AND a.town = 'CORK' AND b.town = 'VIGO'"
+NUMBERED = [f"ask(A,(kind{number}(A)))" for number in range(40)]
 BY_FIRM = "FROM trip t, firm f WHERE t.firm = f.id AND f.code = 'BL'"
 
 
@@ -60,7 +61,7 @@ BY_FIRM = "FROM trip t, firm f WHERE t.firm = f.id AND f.code = 'BL'"
         ),
         (
             *("implied,factor", "prolog", "", "answer(A,(trip(A),to(A,B),const(B,c++)))"),
-            "answer(A,(to(A,const(_,c++))))",
+            "answer([to(_,const(_,c++))])",
         ),
         (
             *("order", "prolog", "to oban from cork", "answer(A,(from(A,B),to(A,C),const(C,oban),const(B,cork)))"),
@@ -81,6 +82,29 @@ def test_rewritten_form(names, mr, utterance, form, expected):
     chain = fitted(names, mr, rows_in(mr))
     assert chain.apply(form, utterance) == expected
     assert same_meaning(get_formalism(mr), chain.undo(expected), form)
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        (
+            "ask(A,(ship(A),in(A,B),port(B),near(B,C),const(C,id(cork,_))))",
+            "ask([ship(_),in(_,[port(_),near(_,const(_,id(cork,_)))])])",
+        ),
+        ("ask(A,count(B,(ship(B),in(B,C),big(C)),A))", "ask([count([ship(_),in(_,[big(_)])],_)])"),
+        ("ask(A,top(B,(ship(A),tons(A,B))))", "ask([top(A,(ship(_),tons(_,A)))])"),
+        ("ask(A,(ship(A),\\+((in(A,B),port(B)))))", "ask([ship(_),\\+((in(_,[port(_)])))])"),
+        ("ask(A,(in(A,B),port(B),owns(B,A)))", "ask([in(_,A),port(A),owns(A,_)])"),
+        ("ask(A,(trip(A,_,B),const(B,cork)))", "ask(A,(trip(A,_,const(_,cork))))"),
+        ("ask(A,(in(A,B),member(B,[cork,oban])))", "ask([in(_,[member(_,[cork,oban])])])"),
+        ("ask(A,(by(A,D),const(D,D)))", "ask([by(_,const(_,D))])"),
+    ],
+    ids=["chain", "bound", "compared", "negated", "cycle", "anonymous", "list", "capital"],
+)
+def test_goals_take_the_place_of_their_variable(form, expected):
+    chain = fit_rewrites("factor", "prolog", [form, *NUMBERED])
+    assert chain.apply(form) == expected
+    assert same_meaning(get_formalism("prolog"), chain.undo(expected), form)
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 
 from mr_forms.rewrites.queries import subqueries
 from mr_forms.rewrites.rewrite import Rewrite, Training
+from mr_forms.rewrites.rules._descriptions import Describer, find_binders
 from mr_forms.rewrites.undoing.form_conjuncts import conjunctions, map_conjunctions
-from mr_forms.rewrites.undoing.form_items import Items, flatten, join_with, split_at, word
+from mr_forms.rewrites.undoing.form_items import Items, flatten, word
 from mr_forms.rewrites.undoing.form_queries import Query, conditions, map_queries, map_subqueries, requalify
 from mr_forms.rewrites.undoing.form_structure import CLAUSES, GOALS, TRIPLES, Structure
-from mr_forms.rewrites.undoing.undo_factor import HOLE, Statement, is_superlative
+from mr_forms.rewrites.undoing.undo_factor import Statement, is_superlative
 
 _SUBJECTS, _PREDICATES, _OBJECTS = range(3)
 
@@ -28,7 +29,7 @@ class Factor(Rewrite):
         super().__init__(training)
         self.family = self.syntax.structure.family
         if self.family == GOALS:
-            self.learned = {"nested": [self.syntax.structure.constant]}
+            self.learned = {"binders": find_binders((items for items, _ in training.examples), self.syntax)}
         if self.family == TRIPLES:
             found = (parts for items, _ in training.examples for parts, _ in conjunctions(items, self.syntax))
             subjects = {statement[0] for parts in found for statement in parts if statement}
@@ -39,8 +40,7 @@ class Factor(Rewrite):
             return map_queries(items, _without_repeated_conditions)
         if self.family == TRIPLES:
             return map_conjunctions(items, self.syntax, lambda statements, _: self._grouped(statements))
-        counts = Counter(name for _, name in self.syntax.variables(flatten(items)))
-        return map_conjunctions(items, self.syntax, lambda goals, _: self._nested(goals, counts))
+        return Describer(items, self.learned["binders"], self.syntax).term(items)
 
     def _grouped(self, written: list[Items]) -> list[Items]:
         """Predicates that join the same two things go together, then objects, then subjects."""
@@ -55,25 +55,6 @@ class Factor(Rewrite):
         is_variable = re.match(self.syntax.structure.variable, word(statement.subjects[0][0]))
         subjects = self.remembered["subjects"]
         return bool(is_variable) and not any(len(term) == 1 and term[0] in subjects for term in statement.objects)
-
-    def _nested(self, goals: list[Items], counts: Counter[str]) -> list[Items]:
-        """`in(A,B),const(B,oslo)` becomes `in(A,const(_,oslo))`, if B is nowhere else."""
-        arguments = {
-            index: split_at(goal[1][1:-1], ",")
-            for index, goal in enumerate(goals)
-            if len(goal) == 2 and not isinstance(goal[1], str) and word(goal[0])[:1].isalpha()
-        }
-        constants = {index for index in arguments if goals[index][0] in self.learned["nested"]}
-        nested = list(goals)
-        for index in sorted(constants):
-            variable = arguments[index][0]
-            users = [other for other in arguments if other not in constants and variable in arguments[other]]
-            if users and len(arguments[index]) > 1 and counts[str(variable[0])] == 2:
-                name, brackets = goals[index]
-                own = arguments[users[0]]
-                own[own.index(variable)] = (name, ("(", HOLE, *brackets[2:]))
-                nested[users[0]], nested[index] = (goals[users[0]][0], ("(", *join_with(own, ","), ")")), ()
-        return [goal for goal in nested if goal]
 
 
 def _merged(
