@@ -1,5 +1,8 @@
 """More rows from a task's own."""
 
+import re
+from collections import Counter
+
 import pytest
 import torch
 
@@ -59,6 +62,46 @@ def test_a_moved_phrase_gets_variables_of_its_own():
             rows += [(f"list {thing}s in {port}", f"(lambda $0 e (and ({thing} $0) (in $0 {port}:_p)))")]
     made = made_from("lambda", rows)["list cranes in the largest port"]
     assert made == f"(lambda $0 e (and (crane $0) (in $0 {largest.format(1)})))"
+
+
+def harbour_queries():
+    ports = "SELECT port.name FROM port WHERE port.{}"
+    biggest = ports.format("size = (SELECT MAX(p.size) FROM port p)")
+    rows = [("what is the biggest port", biggest), ("what is the fleet", "SELECT fleet.code FROM fleet")]
+    rows += [("what is the crew", "SELECT crew.member FROM crew"), ("what is the tide", "SELECT tide.height FROM tide")]
+    for port, land in [("cork", "eire"), ("oban", "alba"), ("vigo", "spain")]:
+        for thing in ("ship", "crane"):
+            rows += [(f"list {thing}s in {port}", f"SELECT {thing}.id FROM {thing} WHERE {thing}.home = '{port}'")]
+        inner = ports.format(f"land = '{land}'")
+        rows += [(f"list ships in the ports of {land}", f"SELECT ship.id FROM ship WHERE ship.home IN ({inner})")]
+    return rows, biggest
+
+
+def test_a_whole_query_becomes_a_subquery_only_where_its_column_fits():
+    rows, biggest = harbour_queries()
+    rows += [
+        (
+            "list ships in the least port",
+            f"SELECT ship.id FROM ship WHERE ship.home = ({biggest.replace('MAX', 'MIN')})",
+        )
+    ]
+    made = made_from("sql", rows, tries=1500)
+    assert made["list ships in the biggest port"] == f"SELECT ship.id FROM ship WHERE ship.home = ({biggest})"
+    assert not [form for form in made.values() if "(SELECT fleet" in form or "(SELECT tide" in form]
+
+
+def test_a_subquery_becomes_a_whole_question():
+    made = made_from("sql", harbour_queries()[0], tries=1500)
+    asked = {
+        form for utterance, form in made.items() if utterance.startswith("what is") and utterance.endswith("of eire")
+    }
+    assert asked == {"SELECT port.name FROM port WHERE port.land = 'eire'"}
+
+
+def test_no_variable_is_left_with_one_use():
+    rows = [row[:2] for row in parse_source("example/prolog").rows()]
+    made = made_from("prolog", rows).values()
+    assert len(made) > 200 and not [form for form in made if 1 in Counter(re.findall(r"\b[A-Z]\b", form)).values()]
 
 
 def test_a_condition_does_not_leave_its_join_behind():

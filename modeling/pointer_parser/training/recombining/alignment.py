@@ -106,7 +106,7 @@ class Alignment:
         self._evidence_before = np.pad(evidence.cumsum(0), ((1, 0), (0, 0)))
         self._starts, self._ends = np.triu_indices(len(silent) + 1, 1)
 
-    def span(self, start: int, end: int) -> tuple[int, int] | None:
+    def span(self, start: int, end: int, lenience: float = 1.0) -> tuple[int, int] | None:
         """The run of words that expresses these tokens and no others, if one does."""
         inside = (start <= self._tokens) & (self._tokens < end)
         if not (inside & self._is_said).any():
@@ -123,4 +123,4 @@ class Alignment:
         regrets = regrets - np.log(support[:, self._is_said]).sum(1)
 
         best = (regrets + _PER_WORD * (self._ends - self._starts)).argmin()
-        return (int(self._starts[best]), int(self._ends[best])) if regrets[best] < _MOST_REGRET else None
+        return (int(self._starts[best]), int(self._ends[best])) if regrets[best] < lenience * _MOST_REGRET else None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from mr_forms import Formalism
@@ -43,6 +44,7 @@ class Example:
     outline: Element
     # The tools or intents that the form calls, if its formalism has such.
     intents: tuple[str, ...]
+    formalism: Formalism
     # The tokens, without what is particular to this row.
     template: list[str] = field(init=False)
 
@@ -68,7 +70,7 @@ class Example:
             if index in values
         }
         intents = tuple(frame.intent for frame in formalism.frames(form) or ())
-        return cls(words, tokens, copies, values, outliner.outline(texts), intents)
+        return cls(words, tokens, copies, values, outliner.outline(texts), intents, formalism)
 
     @property
     def pair(self) -> Pair:
@@ -90,3 +92,30 @@ class Example:
 
     def copied_words(self, tokens: Iterable[int]) -> set[int]:
         return {word for index in tokens for word in self.copies.get(index, ())}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    example: Example
+    tokens: Span
+    words: Span
+    # Its bracket's name, a condition's key, or `VALUE` with the marks around a value.
+    head: str
+    # What the form has around it. A phrase may go wherever its head has been seen.
+    context: Hashable = None
+    # Other tokens that copy the same words, and so must change with it.
+    twins: tuple[int, ...] = ()
+    # It is only a predicate's name, and its context is what that predicate holds.
+    is_name: bool = False
+
+    @property
+    def is_value(self) -> bool:
+        """Whether it is copied words, with at most a name around them."""
+        said = self.example.copied_words(range(*self.tokens))
+        return (
+            len(said) == self.words.end - self.words.start and self.template.count("(") + self.template.count("[") < 2
+        )
+
+    @cached_property
+    def template(self) -> tuple[str, ...]:
+        return tuple(self.example.template[self.tokens.start : self.tokens.end])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from mr_forms.notation import CLOSER, OPENER
 from pointer_parser.training.recombining.alignment import Aligner, Alignment
-from pointer_parser.training.recombining.examples import VALUE, Example, Span
+from pointer_parser.training.recombining.examples import VALUE, Example, Phrase, Span
+from pointer_parser.training.recombining.operands import Operand, find_operands
 from pointer_parser.training.recombining.outline import Element, Item, ItemList, lists_in
 from pointer_parser.training.recombining.variables import variables_in
 
@@ -17,33 +17,6 @@ from pointer_parser.training.recombining.variables import variables_in
 _LEADING = 0.4
 _LONGEST_NAME = 2
 _KEY_MARKS = (":", "=")
-
-
-@dataclass(frozen=True)
-class Phrase:
-    example: Example
-    tokens: Span
-    words: Span
-    # Its bracket's name, a condition's key, or `VALUE` with the marks around a value.
-    head: str
-    # What the form has around it. A phrase may go wherever its head has been seen.
-    context: Hashable = None
-    # Other tokens that copy the same words, and so must change with it.
-    twins: tuple[int, ...] = ()
-    # It is only a predicate's name, and its context is what that predicate holds.
-    is_name: bool = False
-
-    @property
-    def is_value(self) -> bool:
-        """Whether it is copied words, with at most a name around them."""
-        said = self.example.copied_words(range(*self.tokens))
-        return (
-            len(said) == self.words.end - self.words.start and self.template.count("(") + self.template.count("[") < 2
-        )
-
-    @cached_property
-    def template(self) -> tuple[str, ...]:
-        return tuple(self.example.template[self.tokens.start : self.tokens.end])
 
 
 @dataclass
@@ -55,6 +28,8 @@ class Conditions:
     is_clause: bool
     # Whether its items are keys with values.
     is_keyed: bool
+    # Of a clause: the first table or column that its query selects from.
+    subject: str
     # Every item's tokens and key, and the phrases of those that are said in one piece.
     spans: list[Span]
     keys: list[str]
@@ -65,6 +40,7 @@ class Conditions:
 class Parts:
     phrases: list[Phrase] = field(default_factory=list)
     lists: list[Conditions] = field(default_factory=list)
+    operands: list[Operand] = field(default_factory=list)
 
 
 def find_parts(examples: Sequence[Example]) -> tuple[dict[Example, Parts], set[str]]:
@@ -137,12 +113,27 @@ class _Finder:
             name = _list_name(example, found, holder)
             varies = name in self.varying or any(_is_keyed(example, item) for item in found.items)
             if varies or found.is_clause:
-                parts.lists.append(self._conditions(found, name))
+                parts.lists.append(self._conditions(found, name, bracket))
             if holder or found.is_clause or len(found.items) > 1 or (found.items and len(found.items[0]) > 1):
                 parts.phrases += self._phrases(found, name, varies)
             if holder and not example.intents:
                 parts.phrases += self._name(found, bracket)
+        if example.formalism.notation.has_clauses:
+            parts.operands += find_operands(example, self.alignment, parts.phrases)
         return parts
+
+    def _subject(self, bracket: Element) -> str:
+        selected = next((found for found in bracket.lists if found.head == "select" and found.items), None)
+        names = self.example.template[selected.start : selected.items[0][-1].end] if selected else []
+        return names[names.index(".") - 1] if "." in names else ""
+
+    def _kind(self, element: Element) -> str:
+        """A bracket's name or, if that says nothing of what it holds, also the kind of the first bracket in it."""
+        structure, notation = self.example.formalism.structure, self.example.formalism.notation
+        is_wrapper = notation.head == "before" and element.head[:-1] in ("", structure and structure.constant)
+        inner = (each for found in element.lists for item in found.items for each in item if each.is_bracket)
+        first = next(inner, None) if is_wrapper else None
+        return element.head + (self._kind(first) if first else "")
 
     def _name(self, found: ItemList, bracket: Element) -> Iterator[Phrase]:
         example = self.example
@@ -196,8 +187,9 @@ class _Finder:
     def _phrase(self, element: Element, context: Hashable) -> Phrase | None:
         example, tokens = self.example, Span(element.start, element.end)
         if element.is_bracket:
-            words = self.alignment.span(*tokens)
-            return Phrase(example, tokens, Span(*words), element.head, context) if words else None
+            # What SQL has in brackets is moved as an operand, which knows where it makes sense.
+            words = None if example.formalism.notation.has_clauses else self.alignment.span(*tokens)
+            return Phrase(example, tokens, Span(*words), self._kind(element), context) if words else None
         token = example.tokens[element.start]
         if element.start not in example.values or str(token).strip("'\"") in example.intents:
             return None
@@ -212,11 +204,11 @@ class _Finder:
         words = self.alignment.span(*tokens)
         return Phrase(example, tokens, Span(*words), str(token), context) if words else None
 
-    def _conditions(self, found: ItemList, name: tuple[str, str]) -> Conditions:
+    def _conditions(self, found: ItemList, name: tuple[str, str], bracket: Element) -> Conditions:
         example = self.example
         context = example.intents, name
         is_keyed = any(_is_keyed(example, item) for item in found.items)
-        conditions = Conditions(context, found.start, found.is_clause, is_keyed, [], [])
+        conditions = Conditions(context, found.start, found.is_clause, is_keyed, self._subject(bracket), [], [])
         for item in found.items:
             span, key = Span(item[0].start, item[-1].end), _key(example, item)
             if conditions.spans and self._are_tied(conditions.spans[-1], span):

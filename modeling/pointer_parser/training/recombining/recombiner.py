@@ -11,9 +11,11 @@ from pointer_parser.amr_linear import restore
 from pointer_parser.copying import Words
 from pointer_parser.task import Task
 from pointer_parser.training.recombining.editing import Edit, Piece, edited
-from pointer_parser.training.recombining.examples import Example, Span
+from pointer_parser.training.recombining.examples import Example, Phrase, Span
+from pointer_parser.training.recombining.nesting import Nesting
+from pointer_parser.training.recombining.operands import Operand
 from pointer_parser.training.recombining.outline import Outliner
-from pointer_parser.training.recombining.phrases import Conditions, Phrase, find_parts
+from pointer_parser.training.recombining.phrases import Conditions, find_parts
 from pointer_parser.training.recombining.stock import Pool, Stock, clause_keys
 from pointer_parser.training.recombining.variables import Mention, Naming, Variable, variables_in
 from pointer_parser.vocabulary import Vocabulary
@@ -31,7 +33,8 @@ class Recombiner:
         vocabulary, outliner = Vocabulary(task), Outliner(task.notation)
         examples = [Example.of(words, form, vocabulary, formalism, outliner) for words, form in rows]
         self._parts, self._leads = find_parts(examples)
-        self._stock = Stock(self._parts)
+        self._stock, self._nesting = Stock(self._parts), Nesting(self._parts)
+        self._leads |= self._nesting.articles
         self._naming = Naming([example.tokens for example in examples])
         self._longest = 1.2 * max(len(example.tokens) for example in examples) + 8
         self._origins = count(1)
@@ -67,12 +70,17 @@ class Recombiner:
         return edited(extent.example, extent.words, extent.tokens, edits)
 
     def _reshape(self, extent: Phrase, phrases: list[Phrase], lists: list[Conditions]) -> Edit | None:
+        operands = [operand for operand in self._nesting.operands[extent.example] if extent.tokens.holds(operand.place)]
+        operands = [operand for operand in operands if operand.column or not extent.head]
         kinds = ["replace", "replace"] * bool(phrases) + ["add", "add", "remove"] * bool(lists)
+        kinds += ["nest"] * 4 * bool(operands)
         if not kinds:
             return None
         kind = self._rng.choice(kinds)
         if kind == "replace":
             edit = self._replace(self._rng.choice(phrases))
+        elif kind == "nest":
+            edit = self._nest(self._rng.choice(operands))
         else:
             edit = (self._add if kind == "add" else self._remove)(extent, self._rng.choice(lists))
         fits = edit and extent.words.holds(edit.words) and all(map(extent.tokens.holds, edit.tokens))
@@ -102,6 +110,20 @@ class Recombiner:
             return None
         piece = self._moved(donor, shared, self._varied(donor, _RESHAPED_AGAIN))
         return piece and self._with_fitting_lead(Edit(host.words, [host.tokens], piece), host, donor)
+
+    def _nest(self, host: Operand) -> Edit | None:
+        donor = self._nesting.stand_in(host, self._rng)
+        if (
+            not donor
+            or donor.template == host.template
+            or not all(map(self._stock.is_clean, [host.phrase, donor.phrase]))
+        ):
+            return None
+        tables = donor.phrase.example.shared_variables(donor.phrase.tokens)
+        piece = self._moved(donor.phrase, tables, self._varied(donor.phrase, _RESHAPED_AGAIN * bool(donor.selected)))
+        assert piece
+        piece = piece._replace(tokens=self._nesting.placed(piece.tokens, donor, host))
+        return self._with_fitting_lead(Edit(host.phrase.words, [host.place], piece), host.phrase, donor.phrase)
 
     def _with_fitting_lead(self, edit: Edit, host: Phrase, donor: Phrase) -> Edit | None:
         """Add or drop a word such as "the" at the seam, to make it read like the rows. None if it still does not."""
@@ -140,6 +162,8 @@ class Recombiner:
         stock, example = self._stock, extent.example
         donor = stock.conditions[conditions.context].draw(self._rng)
         if not donor or (donor.head in conditions.keys and (conditions.context, donor.head) not in stock.repeated):
+            return None
+        if (conditions.subject, donor.head) not in stock.subjects:
             return None
         has_subject = conditions.keys and not example.intents and 0 not in conditions.phrases
         if has_subject and not stock.have_met(conditions.keys[0], donor.head):

@@ -8,8 +8,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from itertools import accumulate, chain, combinations, pairwise
 from typing import Generic, TypeVar
 
-from pointer_parser.training.recombining.examples import Example
-from pointer_parser.training.recombining.phrases import Conditions, Parts, Phrase
+from pointer_parser.training.recombining.examples import Example, Phrase
+from pointer_parser.training.recombining.operands import Operand
+from pointer_parser.training.recombining.phrases import Conditions, Parts
 from pointer_parser.training.recombining.variables import Token
 
 # The share of pairs of items that must keep an order for it to be a rule.
@@ -18,7 +19,7 @@ _BY_RULE = 0.9
 _LEAST_TO_NEED = 3
 
 
-_Item = TypeVar("_Item", Phrase, Example)
+_Item = TypeVar("_Item", Phrase, Example, Operand)
 
 
 class Pool(Generic[_Item]):
@@ -59,6 +60,7 @@ class Stock:
             self.repeated |= {(conditions.context, key) for key, n in Counter(conditions.keys).items() if n > 1}
             for one, other in pairwise(conditions.spans[:2]):
                 self.separators[conditions.context] = example.tokens[one.end : other.start]
+        self.subjects = {(conditions.subject, key) for _, conditions in lists for key in conditions.keys}
         self.conditions = {context: Pool(found) for context, found in by_context.items()}
         self._learn_order([conditions for _, conditions in lists])
         self._learn_needs(parts)

@@ -67,9 +67,12 @@ class Naming:
             for tokens in forms
         )
         self._has_rule = following >= _BY_RULE * len(forms)
+        self._links_all = sum(not _has_lone_variable(tokens) for tokens in forms) >= _BY_RULE * len(forms)
 
     def named(self, tokens: Sequence[Token]) -> list[str] | None:
-        """None if the form has more variables than the rows have names."""
+        """None if the form has more variables than the rows have names, or has lost all but one use of a variable."""
+        if self._links_all and _has_lone_variable(tokens):
+            return None
         names: dict[Variable, str] = {}
         for variable, rank in _ranks(tokens).items():
             if self._has_rule:
@@ -84,6 +87,11 @@ class Naming:
             token if isinstance(token, str) else names.get(token.variable, token.variable.name) + token.rest
             for token in tokens
         ]
+
+
+def _has_lone_variable(tokens: Iterable[Token]) -> bool:
+    uses = Counter(token.variable for token in tokens if isinstance(token, Mention) and not token.variable.is_fixed)
+    return 1 in uses.values()
 
 
 def _ranks(tokens: Iterable[Token]) -> dict[Variable, int]:
