@@ -36,10 +36,10 @@ def align(candidates: Mapping[str, Templates], own_pairs: Sequence[Blocks]) -> t
         Units(templates.units.templates[column], templates.units.groups[column], counts)
         for templates, column in zip(candidates.values(), joint.T, strict=True)
     ]
-    return views, _common_blocks(joint, own_pairs)
+    return views, common_blocks(joint, own_pairs)
 
 
-def _common_blocks(joint: Integers, own_pairs: Sequence[Blocks]) -> Blocks:
+def common_blocks(joint: Integers, own_pairs: Sequence[Blocks]) -> Blocks:
     classes = np.column_stack([blocks.class_of[column] for blocks, column in zip(own_pairs, joint.T, strict=True)])
     distinct, examples, class_of = np.unique(classes, axis=0, return_index=True, return_inverse=True)
     lead = own_pairs[0]

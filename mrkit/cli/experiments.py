@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from mrkit.experiments.lab import Lab
 
 _TRAINING = "Experiments that train"
+_RECIPE_HELP = (
+    "As for `train`, or `paper` for the paper's recipe of each model. "
+    "The default is `plain`, and `laptop` for `learnability` without sources."
+)
 
 
 class Experiment(StrEnum):
@@ -39,9 +43,7 @@ def reproduce(
     task: Annotated[list[str] | None, Option(help="The same as a source.")] = None,
     output: Annotated[Path, Option(help="For plots and runs. Runs that it holds are not repeated.")] = Path("runs"),
     idioms: Annotated[int, Option(min=1, help="How many idioms to merge.")] = 30,
-    recipe: Annotated[
-        str, Option(help="As for `train`, or `paper` for the paper's recipe of each model.", rich_help_panel=_TRAINING)
-    ] = "plain",
+    recipe: Annotated[str | None, Option(help=_RECIPE_HELP, rich_help_panel=_TRAINING)] = None,
     seeds: Annotated[int, Option(min=1, help="Runs for each cell.", rich_help_panel=_TRAINING)] = 3,
     architecture: Annotated[list[str] | None, Option(help="Only these.", rich_help_panel=_TRAINING)] = None,
     sampling: Annotated[list[str] | None, Option(help="Only these samplers.", rich_help_panel=_TRAINING)] = None,
@@ -55,10 +57,20 @@ def reproduce(
     mixed_precision: options.MixedPrecision = None,
     mr: options.Mr = None,
     as_json: options.AsJson = False,
+    train: Annotated[
+        bool, Option("--train", help="For `iss`: also train the paper's two parsers.", rich_help_panel=_TRAINING)
+    ] = False,
+    test_rows: Annotated[
+        int | None, Option(min=1, help="Score each task on a sample of its test rows.", rich_help_panel=_TRAINING)
+    ] = None,
+    recorded: Annotated[
+        Path | None, Option(help="Train nothing, and print the runs in this folder.", rich_help_panel=_TRAINING)
+    ] = None,
 ) -> None:
     """Run one of the papers' experiments, and print the results beside theirs.
 
     `iss` and `idioms` take a minute or two. The others train parsers, and resume if they are stopped.
+    `learnability` without sources is the whole study, of 37 notations.
     For `cfq`, sources in SPARQL are the splits to measure, and others stand in for the five corpora.
     """
     from mr_corpora.source import parse_sources
@@ -66,7 +78,9 @@ def reproduce(
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise MrkitError("Experiments run in one process. Start them without torchrun or accelerate launch.")
     given = parse_sources([*(sources or ()), *(task or ())], mr)
-    if experiment in (Experiment.ISS, Experiment.IDIOMS):
+    if train and experiment == Experiment.IDIOMS:
+        raise MrkitError("The experiment 'idioms' trains nothing. Leave out --train.")
+    if experiment == Experiment.IDIOMS or (experiment == Experiment.ISS and not (train or recorded)):
         report = _without_training(experiment, given, idioms, output)
     else:
         with needing("parser"):
@@ -78,7 +92,9 @@ def reproduce(
                 if len(sampling) > 1:
                     raise MrkitError(f"The experiment '{experiment}' takes one --sampling.")
                 settings["sampling"] = sampling[0]
-            lab = Lab(output, recipe, settings, seeds, keep_parsers)
+            # The study asks what users get from their choice of notation, and the papers what the rows alone give.
+            recipe = recipe or ("laptop" if experiment == Experiment.LEARNABILITY and not given else "plain")
+            lab = Lab(output, recipe, settings, seeds, keep_parsers, test_rows=test_rows, recorded=recorded)
             report = _with_training(experiment, lab, given, architecture or (), sampling or ())
     if as_json:
         print_json(report.data | {"notes": report.notes})
@@ -105,11 +121,18 @@ def _with_training(
 ) -> Report:
     from mr_corpora.source import parse_sources
     from mrkit.experiments import parser_studies as studies
+    from mrkit.experiments.iss_parsers import reproduce_iss_parsers
     from mrkit.experiments.learnability import reproduce_learnability
+    from mrkit.experiments.trust.corpora import listed_corpora
+    from mrkit.experiments.trust.study import reproduce_trust
 
     five = parse_sources(studies.FIVE_CORPORA)
+    if experiment == Experiment.ISS:
+        if given:
+            raise MrkitError("The experiment 'iss' takes no sources.")
+        return reproduce_iss_parsers(lab)
     if experiment == Experiment.LEARNABILITY:
-        return reproduce_learnability(lab, given or parse_sources(["geoquery", "jobs"]))
+        return reproduce_learnability(lab, given) if given else reproduce_trust(lab, listed_corpora())
     if experiment == Experiment.CFQ:
         cfq = parse_sources(["cfq"])
         splits = [source for source in given if source.formalism is cfq[0].formalism]

@@ -24,7 +24,7 @@ _DELTAS = (1, 2, 3, 4, 5)
 # None stands for the paper's K, which differs by corpus.
 _KS = (None, 1, 2, 3, 5, 10)
 _NOTES = [
-    "Table 1 is the only accuracy that the paper prints, so only that column of its Table 3 can be checked.",
+    "Table 1 is the only accuracy that the paper prints. For the other columns of its Table 3, add --train.",
     "These files are the question splits of the corpora. The paper uses template splits, and other hardware.",
 ]
 

@@ -1,33 +1,34 @@
-"""Runs that are trained and scored once. An experiment that is started again picks up where it stopped."""
+"""Training and scoring the parsers of an experiment, each once."""
 
 from __future__ import annotations
 
-import json
 import logging
+import random
 import shutil
 import statistics
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mr_corpora.rows import digest
+from mr_corpora.rows import Row, digest
 from mr_corpora.source import CorpusSource, Source
-from mr_forms.version import VERSION
-from pointer_parser.evaluation import evaluate
+from mr_corpora.splits import TEST
+from mrkit.experiments.ledger import Figures, Ledger
+from pointer_parser.evaluation import Examiner
 from pointer_parser.paper import PAPER
-from pointer_parser.records import save_json
 from pointer_parser.training import train
-from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.recipe import Recipe, load_recipe
 
 logger = logging.getLogger("mrkit")
 
 # The name that stands for the paper's recipe of each model.
 PAPER_RECIPES = "paper"
+BEAMS = 4
+_MEASURES = ("rows", "exact_match", "equivalent_match", "well_formed", "smatch", "smatch_at_least")
 
-# The record of a run, with each task's test `results`.
-Run = dict[str, Any]
+# A run's cost, and each task's test `results`.
+Run = Figures
 
 
 def corpus_of(source: Source) -> str | None:
@@ -52,9 +53,13 @@ def with_deviation(mean: float, deviation: float | None) -> str:
     return f"{mean:.1f}" + ("" if deviation is None else f" ± {deviation:.1f}")
 
 
+def rows_digest(*splits: Sequence[Row]) -> str:
+    return digest([[row[:2] for row in rows] for rows in splits])
+
+
 @dataclass(frozen=True)
 class Lab:
-    """`settings` change the recipe of every run."""
+    """`settings` change the recipe of every run. `recorded` is a folder of finished runs: then nothing is trained."""
 
     output: Path
     recipe: str
@@ -62,12 +67,19 @@ class Lab:
     seeds: int
     keep_parsers: bool = False
     _digests: dict[str, str] = field(default_factory=dict)
+    # Each task is scored on at most this many of its test rows.
+    test_rows: int | None = field(default=None, kw_only=True)
+    recorded: Path | None = field(default=None, kw_only=True)
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.recorded or self.output, is_closed=self.recorded is not None)
 
     @property
     def follows_paper(self) -> bool:
         return self.recipe == PAPER_RECIPES
 
-    def _recipe(self, model: str, sources: Sequence[Source], changes: Mapping[str, Any]) -> Recipe:
+    def recipe_of(self, model: str, sources: Sequence[Source], changes: Mapping[str, Any]) -> Recipe:
         settings = (
             dict(self.settings) | ({"epochs": None, "minutes": None} if "steps" in changes else {}) | dict(changes)
         )
@@ -80,33 +92,53 @@ class Lab:
 
     def _digest(self, source: Source) -> str:
         if source.name not in self._digests:
-            rows = [[row[:2] for row in source.rows(split, with_utterances=True)] for split in source.splits]
-            self._digests[source.name] = digest([source.name, source.formalism.name, rows])
+            splits = [source.rows(split, with_utterances=True) for split in source.splits]
+            self._digests[source.name] = digest([source.formalism.name, rows_digest(*splits)])
         return self._digests[source.name]
 
+    def _label(self, model: str, sources: Sequence[Source], changes: Mapping[str, Any]) -> list[str]:
+        sampling = [changes["sampling"]] if "sampling" in changes else []
+        return [model, *sampling, "+".join(source.name for source in sources)]
+
     def run(self, model: str, sources: Sequence[Source], seed: int, **changes: Any) -> Run:
-        """`model` is an architecture. A run is known by all that decides its result, so none is ever stale."""
-        recipe = self._recipe(model, sources, {"seed": seed, **changes})
-        folder = RunFolder(
-            self.output / f"{model}-seed{seed}-{digest([VERSION, asdict(recipe), *map(self._digest, sources)])}"
-        )
-        path = folder.path.with_suffix(".json")
-        if not path.exists():
+        """`model` is an architecture."""
+        recipe = self.recipe_of(model, sources, {"seed": seed, **changes})
+
+        def measure(folder: Path) -> Run:
             logger.info("%s, seed %d: %s", model, seed, ", ".join(source.name for source in sources))
-            run = train(sources, folder.path, recipe, resume=True)
-            held_out = [source if isinstance(source, CorpusSource) else source.name for source in sources]
-            results = {name: found.scores.summary for name, found in evaluate(folder.path, held_out).items()}
-            save_json(path, run | {"results": results})
-            if not self.keep_parsers:
-                shutil.rmtree(folder.path)
-        found: Run = json.loads(path.read_bytes())
-        return found
+            record = train(sources, folder, recipe, resume=True)
+            tasks = {name: {key: task[key] for key in ("steps", "rows_seen")} for name, task in record["tasks"].items()}
+            results = dict(self._scores(folder, sources))
+            self.clear(folder)
+            cost = {key: record[key] for key in ("parameters", "steps", "seconds")}
+            return {"recipe": self.recipe, **cost, "tasks": tasks, "results": results}
+
+        return self.ledger.figures(
+            [*self._label(model, sources, changes), seed],
+            lambda: [asdict(recipe), self.test_rows, *map(self._digest, sources)],
+            measure,
+        )
+
+    def _scores(self, folder: Path, sources: Sequence[Source]) -> Iterator[tuple[str, Figures]]:
+        examiner = Examiner(folder, TEST, None, {})
+        exams = examiner.exams([source if isinstance(source, CorpusSource) else source.name for source in sources])
+        # Without their corpus, the forms are not also run on its database, which no table here would show.
+        exams = [replace(exam, rows=self._sampled(exam.rows), source=None) for exam in exams]
+        for name, found in examiner.measure(exams, BEAMS, skip_invalid=False, database=None).items():
+            yield name, {key: found.scores.summary[key] for key in _MEASURES if key in found.scores.summary}
+
+    def _sampled(self, rows: list[Row]) -> list[Row]:
+        return random.Random(0).sample(rows, self.test_rows) if self.test_rows and self.test_rows < len(rows) else rows
+
+    def clear(self, folder: Path) -> None:
+        if not self.keep_parsers:
+            shutil.rmtree(folder)
 
     def runs(self, model: str, sources: Sequence[Source], like: Sequence[Run] = (), **changes: Any) -> list[Run]:
         """One for each seed. Each shows its tasks as many batches as the run of that seed in `like` did."""
         found = []
-        for seed in range(self.seeds):
-            if like and not self.follows_paper:
+        for seed in self.ledger.seeds(self.seeds, self._label(model, sources, changes)):
+            if like and not self.follows_paper and not self.recorded:
                 changes["steps"] = max(sum(like[seed]["tasks"][source.name]["steps"] for source in sources), 1)
             found.append(self.run(model, sources, seed, **changes))
         return found

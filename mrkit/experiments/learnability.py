@@ -1,4 +1,4 @@
-"""Whether ISS predicts what the pointer parser learns."""
+"""Whether ISS predicts what the pointer parser learns of the sources that a user names."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def _lettered(form: str) -> str:
         return form
 
 
-def _learnable(source: Source) -> Source:
+def learnable(source: Source) -> Source:
     """ISS ignores what variables are called, and no parser can guess a name such as Jobs' `_4015`."""
     return replace(source, rewrite=_lettered) if isinstance(source.formalism, Prolog) else source
 
@@ -50,7 +50,7 @@ def reproduce_learnability(lab: Lab, sources: Sequence[Source]) -> Report:
     points = [_predictors(source) for source in sources]
     for point, source in zip(points, sources, strict=True):
         # ISS is measured on the forms as they are, so those are what the parser has to learn.
-        runs = lab.runs("single", [_learnable(source)], rewrite="none")
+        runs = lab.runs("single", [learnable(source)], rewrite="none")
         found = spread([accuracy(run, source) for run in runs])
         equivalent = spread([run["results"][source.name]["equivalent_match"] for run in runs])
         point |= {"accuracy": found.pop("mean"), **found, "equivalent_match": equivalent["mean"]}
@@ -67,13 +67,13 @@ def reproduce_learnability(lab: Lab, sources: Sequence[Source]) -> Report:
     header = ["Source", "Exact match", "Equivalent", "ISS", "Size", "Depth", "Chance"]
     plot = plot_correlations(points, correlations, "exact match", lab.output / "learnability.png")
     notes = ["The paper's r is for the execution accuracy of another parser, without a pretrained encoder."]
-    if any(_learnable(source).rewrite for source in sources):
+    if any(learnable(source).rewrite for source in sources):
         notes.append("Prolog's variables are renamed A, B, C and so on, in the order in which they appear.")
     if len(points) < 4:
         notes.append("With so few sources, only the orderings say anything.")
     return Report(
         [
-            Table(f"Single-task parsers on test, mean ± deviation of {lab.seeds} seeds", header, rows),
+            Table(f"Single-task parsers on test, mean ± deviation of {len(points[0]['runs'])} seeds", header, rows),
             correlation_table(correlations, iss_paper.CORRELATION),
         ],
         [*notes, f"The plot is {plot}."],

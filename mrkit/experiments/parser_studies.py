@@ -28,9 +28,12 @@ class _Grid:
     lab: Lab
     sources: Sequence[Source]
     cells: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    steps: set[int] = field(default_factory=set)
 
     def add(self, row: str, source: Source, runs: Sequence[Run], published: list[float] | None) -> None:
         cell = spread([accuracy(run, source) for run in runs])
+        cell["rows"] = runs[0]["results"][source.name]["rows"]
+        self.steps.update(run["steps"] for run in runs)
         cell |= {"paper": published, "not_comparable": caveat(corpus_of(source)) or None}
         self.cells.setdefault(row, {})[source.name] = cell
 
@@ -44,7 +47,8 @@ class _Grid:
     def report(self, first_column: str, tables: Iterable[Table] = (), **data: Any) -> Report:
         names = [source.name for source in self.sources]
         rows = [[row, *(self._text(cells.get(name)) for name in names)] for row, cells in self.cells.items()]
-        seeds = f"mean ± deviation of {self.lab.seeds} seeds" if self.lab.seeds > 1 else "one seed"
+        most = max(len(cell["runs"]) for cells in self.cells.values() for cell in cells.values())
+        seeds = f"mean ± deviation of {most} seeds" if most > 1 else "one seed"
         title = f"Exact match on test, or Smatch for AMR: {seeds} (the paper's)"
         notes = [
             f"* {name} is not comparable: {cell['not_comparable']}."
@@ -52,6 +56,9 @@ class _Grid:
             for name, cell in cells.items()
             if cell["paper"] and cell["not_comparable"]
         ]
+        scored = {name: cell["rows"] for cells in self.cells.values() for name, cell in cells.items()}
+        steps = " to ".join(f"{count:,}" for count in sorted({min(self.steps), max(self.steps)}))
+        notes.append(f"Steps: {steps}. Test rows: {', '.join(f'{name} {rows:,}' for name, rows in scored.items())}.")
         if not self.lab.follows_paper or any(self.lab.settings.values()):
             notes.append("The recipe or the budget is not the paper's, so compare the rows and not the levels.")
         table = Table(title, [first_column, *names], rows)

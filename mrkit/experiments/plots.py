@@ -68,3 +68,19 @@ def plot_ratios(steps: Sequence[Mapping[str, Any]], path: Path) -> Path:
     axes.set(xlabel="idioms merged", ylabel="ratio to the original", ylim=(0, None))
     axes.legend(frameon=False, loc="lower left")
     return _save(figure, path)
+
+
+def plot_gains(panels: Mapping[str, Sequence[tuple[str, float, float]]], path: Path) -> Path:
+    """A dot for each two notations of a corpus: by how much one has the lower ISS, and what that one gains."""
+    colours = dict(zip(dict.fromkeys(dot[0] for dots in panels.values() for dot in dots), cycle(_COLOURS)))
+    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    for axes, (title, dots) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
+        axes.axhline(0, color="#94a3b8", linewidth=1)
+        for corpus, lower_by, gain in dots:
+            axes.plot(lower_by, gain, ".", color=colours[corpus], alpha=0.8)
+        axes.set_title(title, fontsize="medium")
+        axes.set_xlabel("ISS is lower by (%)")
+    figure.axes[0].set_ylabel("points gained")
+    keys = [Line2D([], [], color=colour, linewidth=6) for colour in colours.values()]
+    figure.legend(keys, list(colours), loc="outside right center", frameon=False)
+    return _save(figure, path)

@@ -5,20 +5,19 @@ from __future__ import annotations
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from scipy.stats import binomtest
 
-from metric_iss.inputs import Candidate
-from metric_iss.templates import Templates
 from mr_corpora.rows import Row
 from mr_corpora.source import Source
-from mr_corpora.splits import DEV, TEST, TRAIN, Splits, hold_out
+from mr_corpora.splits import DEV, TEST, TRAIN, hold_out
 from mr_forms import MrkitError
+from mrkit.experiments.resplitting import GivenRows, rows_of_new_templates
 from pointer_parser.evaluation import evaluate
 from pointer_parser.training import train
 from pointer_parser.training.recipe import NONE, Recipe
@@ -81,18 +80,6 @@ class Verification:
         return f"Training does not bear the advice out: after {self.steps:,} steps, any difference may be chance."
 
 
-@dataclass(frozen=True)
-class _SplitRows(Source):
-    given: Splits = field(default_factory=dict)
-
-    @property
-    def splits(self) -> list[str]:
-        return list(self.given)
-
-    def _read(self, split: str, with_utterances: bool) -> list[Row]:
-        return self.given[split]
-
-
 def verify(source: Source, rewrites: Sequence[str], recipe: Recipe, skip_invalid: bool) -> Verification:
     own = {
         split: valid_rows(source.rows(split, with_utterances=True), source.formalism, skip_invalid)
@@ -106,7 +93,7 @@ def verify(source: Source, rewrites: Sequence[str], recipe: Recipe, skip_invalid
     kept, new_templates = _split_by_template(splits[TRAIN], source, recipe.seed)
     dev = random.Random(recipe.seed).sample(splits[DEV], min(len(splits[DEV]), _MOST_HELD_OUT))
     given = {TRAIN: kept, DEV: dev, TEST: new_templates or dev}
-    task = _SplitRows(source.name, source.formalism, None, given, schema_file=source.schema_file)
+    task = GivenRows.like(source, given)
 
     right: defaultdict[str, list[list[bool]]] = defaultdict(list)
     with TemporaryDirectory(prefix="mrkit-verify-") as scratch:
@@ -124,16 +111,6 @@ def verify(source: Source, rewrites: Sequence[str], recipe: Recipe, skip_invalid
 
 def _split_by_template(rows: list[Row], source: Source, seed: int) -> tuple[list[Row], list[Row]]:
     """The rows to train on, and those whose templates none of them has."""
-    templates = Templates(Candidate([row.target for row in rows], source.formalism), skip_invalid=False)
-    units = templates.unit_of_row.tolist()
     room = min(round(_TEMPLATE_SHARE * len(rows)), _MOST_HELD_OUT)
-    held = set(_draw(templates.units.rows.tolist(), room, seed))
-    kept = [row for row, unit in zip(rows, units, strict=True) if unit not in held]
-    return kept, [row for row, unit in zip(rows, units, strict=True) if unit in held]
-
-
-def _draw(sizes: Sequence[int], room: int, seed: int) -> Iterator[int]:
-    for unit in random.Random(seed).sample(range(len(sizes)), len(sizes)):
-        if sizes[unit] <= room:
-            room -= sizes[unit]
-            yield unit
+    held = rows_of_new_templates([(rows, source.formalism)], room, seed)
+    return [row for index, row in enumerate(rows) if index not in held], [rows[index] for index in sorted(held)]

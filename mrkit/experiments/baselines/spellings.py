@@ -1,0 +1,58 @@
+"""How a span of an utterance is written as one token, such as `'New York'` or `new_york:s`."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+LONGEST_SPAN = 4
+_CASES = ("lower", "upper", "title")
+# A spelling has to explain this many different tokens.
+_LEAST_TOKENS = 4
+_MOST_SPELLINGS = 12
+
+
+def words_of(utterance: str) -> list[str]:
+    return re.findall(r"\w+(?:[./-]\w+)*[+#]*", utterance.lower()) or [""]
+
+
+def spans_of(words: Sequence[str]) -> list[Sequence[str]]:
+    """`LONGEST_SPAN` for each word, which start at it. One that would run past the end is empty."""
+    return [
+        words[start : start + length] if start + length <= len(words) else ()
+        for start in range(len(words))
+        for length in range(1, LONGEST_SPAN + 1)
+    ]
+
+
+class Spelling(NamedTuple):
+    before: str
+    case: str
+    after: str
+
+    def write(self, words: Sequence[str]) -> str:
+        between = " " if self.before.endswith(("'", '"')) else "_"
+        return f"{self.before}{getattr(between.join(words), self.case)()}{self.after}"
+
+
+def _spelling(token: str, words: Sequence[str]) -> Spelling | None:
+    """The one by which the longest span gives the token, if what is left of it is only marks or a type."""
+    parts = re.fullmatch(r"""(['"_]?)(.+?)(['"]|:\w+)?""", token)
+    if parts is None or not any(word in parts[2].lower() for word in words):
+        return None
+    candidates = (Spelling(parts[1], case, parts[3] or "") for case in _CASES)
+    return next((found for found in candidates if token in map(found.write, spans_of(words))), None)
+
+
+def learn_spellings(rows: Iterable[tuple[Sequence[str], Iterable[str]]]) -> list[Spelling]:
+    """From each row's words and tokens. The plainest spelling is always among them."""
+    explained: defaultdict[Spelling, set[str]] = defaultdict(set)
+    for words, tokens in rows:
+        for token in set(tokens):
+            if spelling := _spelling(token, words):
+                explained[spelling].add(token)
+    ranked = sorted(explained, key=lambda spelling: (-len(explained[spelling]), spelling))
+    common = [spelling for spelling in ranked if len(explained[spelling]) >= _LEAST_TOKENS]
+    return common[:_MOST_SPELLINGS] or [Spelling("", "lower", "")]

@@ -1,0 +1,80 @@
+"""The study's corpora and notations, and the rows that each run sees."""
+
+from __future__ import annotations
+
+import random
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from mr_corpora.rows import Row
+from mr_corpora.source import Source, parse_source
+from mr_corpora.splits import DEV, TRAIN
+from mrkit.experiments.resplitting import rows_of_new_templates, shared_questions
+
+EXPLORING, CONFIRMING = ROLES = ("exploring", "confirming")
+RANDOM, TEMPLATE = KINDS = ("random", "template")
+_MOST_QUESTIONS = 3000
+# Of each kind.
+_HELD_SHARE = 1 / 6
+
+
+class Notation(NamedTuple):
+    source: str
+    rewrites: tuple[str, ...]
+
+    @classmethod
+    def named(cls, name: str) -> Notation:
+        source, _, rewrites = name.partition("+")
+        return cls(source, tuple(filter(None, rewrites.split(","))))
+
+
+class Fold(NamedTuple):
+    train: list[Row]
+    # By kind.
+    held_out: dict[str, list[Row]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    role: str
+    seeds: int
+    notations: Sequence[str]
+    new_templates_in_dev: bool = False
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        return {name: parse_source(name) for name in dict.fromkeys(Notation.named(n).source for n in self.notations)}
+
+    def _sample(self, split: str, most: int) -> dict[str, list[Row]]:
+        shared = shared_questions(list(self.sources.values()), [split])
+        keys = random.Random(0).sample(list(shared[0]), min(len(shared[0]), most))
+        return {name: [rows[key] for key in keys] for name, rows in zip(self.sources, shared, strict=True)}
+
+    @cached_property
+    def rows(self) -> dict[str, list[Row]]:
+        """By source: the same training questions in the same order. No corpus's test rows are used."""
+        return self._sample(TRAIN, _MOST_QUESTIONS)
+
+    def fold(self, source: str, seed: int) -> Fold:
+        """One parser serves both kinds of split, since both are held out from it. Each seed draws them anew."""
+        rows = self.rows[source]
+        room = round(_HELD_SHARE * len(rows))
+        if self.new_templates_in_dev:
+            by_template, new_templates = set(), self._sample(DEV, room)[source]
+        else:
+            notations = [(own, self.sources[name].formalism) for name, own in self.rows.items()]
+            by_template = rows_of_new_templates(notations, room, seed)
+            new_templates = [rows[index] for index in sorted(by_template)]
+        rest = [row for index, row in enumerate(rows) if index not in by_template]
+        rest = random.Random(seed).sample(rest, len(rest))
+        return Fold(rest[room:], {RANDOM: rest[:room], TEMPLATE: new_templates})
+
+
+def listed_corpora() -> list[Corpus]:
+    listed = tomllib.loads(Path(__file__).with_name("notations.toml").read_text(encoding="utf-8"))
+    return [Corpus(name, **settings) for name, settings in listed.items()]
