@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, TypeVar
 
-from mr_forms.errors import SKIP_HINT, FormError, MrkitError
+from mr_forms.errors import SKIP_HINT, Cause, FormError, MrkitError
 from mr_forms.frames import Frame
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH, MAX_NODES, TOO_DEEP
 from mr_forms.logic.formulas import Question
@@ -76,7 +76,7 @@ class Formalism(ABC):
         except FormError as error:
             if skip_invalid:
                 return None
-            error.row, error.hint = row, SKIP_HINT
+            error.row, error.cause, error.hint = row, Cause.INVALID_ROW, SKIP_HINT
             raise
 
     def reads(self, text: str) -> bool:

@@ -93,11 +93,20 @@ def parse(form: str, mr: FormalismLike) -> Tree:
     return get_formalism(mr).parse(form)
 
 
-def suggest(forms: Sequence[str]) -> str:
-    """A sentence naming the formalisms that read the most of these forms, if they read at least half."""
-    names = [name for name in formalism_names() if not get_formalism(name).reads_anything]
-    counts = {name: sum(map(get_formalism(name).reads, forms)) for name in names}
+def _telling_names() -> list[str]:
+    return [name for name in formalism_names() if not get_formalism(name).reads_anything]
+
+
+def formalisms_reading(forms: Sequence[str], share: float = 0.5) -> list[str]:
+    """The formalisms that read the most of these forms, if they read at least this share."""
+    counts = {name: sum(map(get_formalism(name).reads, forms)) for name in _telling_names()}
     best = max(counts.values())
-    if best and 2 * best >= len(forms):
-        return f"The first rows parse as: {', '.join(name for name in names if counts[name] == best)}."
-    return f"No built-in formalism parses the first rows ({', '.join(names)}); a .lark grammar can describe yours."
+    return [name for name, count in counts.items() if count == best] if best and best >= share * len(forms) else []
+
+
+def suggest(forms: Sequence[str]) -> str:
+    """A sentence naming the formalisms that read these forms."""
+    if found := formalisms_reading(forms):
+        return f"The first rows parse as: {', '.join(found)}."
+    names = ", ".join(_telling_names())
+    return f"No built-in formalism parses the first rows ({names}); a .lark grammar can describe yours."

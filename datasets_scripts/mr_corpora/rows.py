@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import MappingProxyType
 from typing import NamedTuple
 
 from mr_forms import FormError
+from mr_forms.errors import Cause
+from mr_forms.registry import formalisms_reading, get_formalism, is_built_in
+
+# Up to four words, as a column's name is.
+_NAME = re.compile(r"[\w#.-]*(?: [\w#.-]+){0,3}")
+# How many rows are looked at to tell whether a row's fault is the formalism's.
+_SAMPLE = 20
 
 
 class Row(NamedTuple):
@@ -28,7 +36,17 @@ class Row(NamedTuple):
         error.path = self.path
         if self.line:
             error.line = self.line + (error.text.count("\n", 0, error.position) if self.spans_lines else 0)
+        if error.row == 0 and error.formalism and (names := self._as_header()):
+            error.suspicion = "This line may be a header, with names that mrkit does not know."
+            error.cause, error.choices = Cause.UNKNOWN_HEADER, names
         return error
+
+    def _as_header(self) -> list[str]:
+        """Its cells, if its file has no header and they could all be the names of columns."""
+        if not self.spans_lines or not all(name.isdecimal() or name == "db_id" for name in self.columns):
+            return []
+        cells = [cell.strip() for cell in self.columns.values() or re.split("[,;|]", self.target[:2000])]
+        return cells if all(map(_NAME.fullmatch, cells)) else []
 
 
 @contextmanager
@@ -38,8 +56,20 @@ def blaming(rows: Sequence[Row] | Mapping[str, Sequence[Row]]) -> Iterator[None]
         yield
     except FormError as error:
         if error.row is not None and error.path is None:
-            (rows[str(error.source)] if isinstance(rows, Mapping) else rows)[error.row].blame(error)
+            own = rows[str(error.source)] if isinstance(rows, Mapping) else rows
+            own[error.row].blame(error)
+            _suspect_formalism(error, [row.target for row in own[error.row :][:_SAMPLE]])
         raise
+
+
+def _suspect_formalism(error: FormError, forms: Sequence[str]) -> None:
+    """Many forms fail from this one on, and another formalism reads them all."""
+    if not (error.formalism and is_built_in(error.formalism)):
+        return
+    failing = sum(not get_formalism(error.formalism).reads(form) for form in forms)
+    if failing >= max(2, len(forms) / 4) and (others := formalisms_reading(forms, share=1)):
+        error.suspicion = f"Of the {len(forms)} forms from here on, {failing} fail. All parse as: {', '.join(others)}."
+        error.cause, error.choices = Cause.FORMALISM, others
 
 
 def digest(content: object) -> str:

@@ -20,14 +20,14 @@ from zipfile import BadZipFile
 from mr_corpora.catalog import CORPORA, Config, Corpus, Licence
 from mr_corpora.fetch import Files, cache_folder
 from mr_corpora.files import Reading, read_file
-from mr_corpora.files.columns import column_values, listing
+from mr_corpora.files.columns import column_values
 from mr_corpora.files.text import describe, unpacked_name
 from mr_corpora.rows import Row
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, split_name
 from mr_corpora.utterance_files import read_utterances
 from mr_forms import Formalism, MrkitError, get_formalism
-from mr_forms.errors import shorten, unknown
-from mr_forms.registry import FormalismLike, suggest
+from mr_forms.errors import Cause, listing, shorten, unknown
+from mr_forms.registry import FormalismLike, formalisms_reading, suggest
 
 logger = logging.getLogger("mrkit")
 
@@ -58,8 +58,9 @@ class Source(ABC):
     @cached_property
     def formalism(self) -> Formalism:
         if self.mr is None:
-            advice = suggest([row.target for row in self.rows()[:10]])
-            raise MrkitError(f"Name the formalism of {self.name} with --mr NAME, or ,mr=NAME after the file. {advice}")
+            forms = [row.target for row in self.rows()[:10]]
+            problem = f"The formalism of {self.name} is not given. {suggest(forms)}"
+            raise MrkitError(problem, cause=Cause.FORMALISM, choices=formalisms_reading(forms))
         formalism = get_formalism(self.mr, self.dialect)
         if self.schema_file is not None and not formalism.notation.is_json:
             raise MrkitError(

@@ -17,7 +17,7 @@ _AS_KEY = re.compile(rf'"({_NAMES})"\s*:', re.IGNORECASE)
 def read_utterances(path: str, encoding: str | None = None) -> list[str]:
     """One a line, a JSON list, or the column of a table that is named as utterances are."""
     content, name = read_unpacked(path), describe(path)
-    text = decode(content, name, encoding)
+    text = decode(content, name, encoding, may_name_encoding=True)
     is_plain = unpacked_name(name).suffix.lower() not in (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
     if named := _IN_HEADER.search(text) or _AS_KEY.search(text[:10_000]):
         reading = Reading(column=named[1], encoding=encoding, formalism=get_formalism("text"))

@@ -9,10 +9,10 @@ import os
 import re
 
 from mr_corpora.files import Reading, read_content
-from mr_corpora.files.columns import listing
 from mr_corpora.files.names import fold
 from mr_corpora.files.text import describe, read_unpacked
 from mr_forms import MrkitError
+from mr_forms.errors import listing
 from pointer_parser.lexicon import Lexicon
 from pointer_parser.lexicon_rows import lexicon_of
 from pointer_parser.task import InputError
@@ -34,7 +34,7 @@ def read_lexicon(path: str | os.PathLike[str]) -> Lexicon:
     try:
         rows = read_content(content, name, Reading(column="value", utterance="slot"))
     except MrkitError as error:
-        cause = str(error).replace("holds no forms", "holds no entries")
+        cause = error.problem.replace("holds no forms", "holds no entries")
         raise MrkitError(f"{cause} A lexicon has the columns slot, value and, if you like, synonym.") from None
 
     def place(index: int) -> str:

@@ -14,7 +14,7 @@ import typer
 
 from mr_forms import MrkitError
 from mrkit import __version__
-from mrkit.cli import choosing, data, experiments, parsing, rewriting, scoring, sharing, shipping, training
+from mrkit.cli import choosing, data, experiments, options, parsing, rewriting, scoring, sharing, shipping, training
 from mrkit.cli.output import StderrHandler, logger
 
 app = typer.Typer(
@@ -61,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(given, prog_name="mrkit", obj=given)
     except MrkitError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {error.worded(options.FIXES)}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
         if error.filename is None:

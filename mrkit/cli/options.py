@@ -10,6 +10,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from mr_forms import errors
+from mr_forms.errors import Cause
+
 SOURCE_HELP = "`corpus[/config]`, or `[NAME=]FILE[,mr=…][,column=…][,dev=FILE][,test=FILE]`. `-` is standard input."
 _FILES = "Reading files"
 
@@ -42,6 +45,16 @@ _READING_FLAGS = {
     "delimiter": Annotated[str | None, Option(help="What parts cells, such as ; or tab.", rich_help_panel=_FILES)],
 }
 UNSET: ReadingOptions = MappingProxyType(dict.fromkeys(_READING_FLAGS))
+
+# Where a mistake's fix is a flag. The other fixes are a SOURCE's options, which Python takes too.
+FIXES = {
+    **errors.FIXES,
+    Cause.FORM_COLUMN: "Name or number it with --column, or with ,column= after the file: {choices}.",
+    Cause.UNKNOWN_HEADER: "If so, name the column of forms with --column, or with ,column= after the file: {choices}.",
+    Cause.FORMALISM: "Name the formalism with --mr NAME, or with ,mr=NAME after the file.",
+    Cause.ENCODING: "Or name its encoding, such as {choices}, with --encoding.",
+    Cause.DELIMITER: "Or name the delimiter with --delimiter.",
+}
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:

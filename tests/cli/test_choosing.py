@@ -31,7 +31,7 @@ def test_a_malformed_form_is_shown_in_its_place(mrkit, write):
     ("arguments", "message"),
     [
         ("iss forms.txt", "The first rows parse as: funql"),
-        ("iss forms.txt --mr sql", "line 1: not valid sql"),
+        ("iss forms.txt --mr sql", "the forms are not valid sql. They parse as: funql"),
         ("iss forms.txt --mr funky", "Unknown formalism"),
         ("iss empty.txt --mr funql", "holds no forms"),
         ("iss long.txt --mr funql", "past the limit"),

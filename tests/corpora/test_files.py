@@ -108,6 +108,25 @@ def test_forms_over_several_lines(mr, forms):
     assert rows[1].line == 3 + forms[0].count("\n")
 
 
+PASTED = {
+    "json": ['{"name": "go", "arguments": {"to": "Cork"}}', '{\n  "name": "stop"\n}', '[{"name": "wait"}]'],
+    "sql": ['SELECT a FROM b WHERE c = "x"', 'SELECT a\nFROM b\nWHERE c = "y"', 'SELECT a\n\tFROM "b"'],
+}
+ASKED = st.sampled_from(["all boats", 'who owns "Blue"', '"Blue" is whose', "two\nlines"])
+
+
+@pytest.mark.parametrize("mr", PASTED)
+@given(st.data(), st.sampled_from([[1], [0, 1], [1, 0]]), st.booleans())
+def test_rows_pasted_from_a_spreadsheet(mr, data, order, has_header):
+    rows = data.draw(st.lists(st.tuples(ASKED, st.sampled_from(PASTED[mr])), min_size=1, max_size=4))
+    lines = [[row[index] for index in order] for row in [("question", "target")] * has_header + rows]
+    copied = [['"' + cell.replace('"', '""') + '"' if "\n" in cell else cell for cell in line] for line in lines]
+    found = read("pasted", "".join("\t".join(line) + "\n" for line in copied), mr)
+    assert [row[:2] for row in found] == [(question * (0 in order), form) for question, form in rows]
+    before = "".join("\t".join(line) + "\n" for line in copied[:-1]) + "".join(copied[-1][: order.index(1)])
+    assert found[-1].line == 1 + before.count("\n")
+
+
 def test_a_malformed_form_swallows_no_other():
     forms = ["answer(boat(all)", "answer(port(all))", "answer(cargo(all)))"]
     assert [row.target for row in read("forms.txt", "\n".join(forms), "funql")] == forms

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from mr_corpora.files.cells import bare_forms
 from mr_corpora.files.delimited import Delimited
@@ -10,6 +11,7 @@ from mr_corpora.files.json_forms import WHOLE
 from mr_corpora.files.penman import is_penman, read_penman
 from mr_corpora.files.reading import Reading
 from mr_corpora.files.records import is_json, read_json, read_parquet
+from mr_corpora.files.suitability import suitable_rows
 from mr_corpora.files.text import GZIP_START, decode, describe, read_unpacked, unpacked_name
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
@@ -31,14 +33,19 @@ def read_content(content: bytes, name: str, reading: Reading) -> list[Row]:
         raise MrkitError(f"{name} is compressed. Unpack it, and give that file.")
     if suffix in _WORKBOOKS:
         raise MrkitError(f"{name} is a workbook. Save the sheet as CSV, and give that file.")
+    rows = suitable_rows(partial(_read_rows, content, name, suffix), name, reading)
+    if reading.with_utterances and not any(row.utterance for row in rows):
+        raise MrkitError(f"{name} has no utterances. Put one before each form with a tab, or in a 'question' column.")
+    return rows
+
+
+def _read_rows(content: bytes, name: str, suffix: str, reading: Reading) -> list[Row]:
     if suffix == ".parquet":
         rows = read_parquet(content, name, reading)
     else:
-        rows = _read_text(decode(content, name, reading.encoding), name, suffix, reading)
+        rows = _read_text(decode(content, name, reading.encoding, may_name_encoding=True), name, suffix, reading)
     if not rows or not content:
         raise MrkitError(f"{name} holds no forms.")
-    if reading.with_utterances and not any(row.utterance for row in rows):
-        raise MrkitError(f"{name} has no utterances. Put one before each form with a tab, or in a 'question' column.")
     return bare_forms(rows, reading)
 
 

@@ -13,7 +13,7 @@ from mr_corpora.files.names import GOLD, PREDICTED, fold
 from mr_corpora.files.reading import Reading
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
-from mr_forms.errors import shorten
+from mr_forms.errors import Cause, listing, shorten
 
 logger = logging.getLogger("mrkit")
 
@@ -55,10 +55,6 @@ class Column:
         return 2 * len(alike) > len(self.cells)
 
 
-def listing(shown: Sequence[str]) -> str:
-    return ", ".join(f"'{shorten(name)}'" for name in shown[:20] if name) + (", …" if len(shown) > 20 else "")
-
-
 def find_column(header: Sequence[str], wanted: str, path: str) -> int:
     """A column by its name, in any letter case, or by its number from 1."""
     found = [index for index, name in enumerate(header) if fold(name) == fold(wanted)]
@@ -78,11 +74,13 @@ def column_values(rows: Sequence[Row], wanted: str, path: str) -> list[str]:
     return [row.columns.get(name, "") for row in rows]
 
 
+def form_column(reading: Reading) -> Cause:
+    """On the command line, --column is about the references, so predictions have a fix of their own."""
+    return Cause.PREDICTION_COLUMN if reading.predictions else Cause.FORM_COLUMN
+
+
 def which_column(reading: Reading, path: str) -> str:
-    """The question to ask. On the command line, --column is about the references."""
-    if reading.predictions:
-        return f"{path}: say which column holds the predictions, by name or number, with ,column= after the file."
-    return f"{path}: say which column holds the forms, by name or number, with --column or ,column=."
+    return f"{path}: say which column holds the {'predictions' if reading.predictions else 'forms'}."
 
 
 def choose_columns(columns: Sequence[Column], reading: Reading, path: str) -> tuple[int | None, int]:
@@ -95,13 +93,15 @@ def choose_columns(columns: Sequence[Column], reading: Reading, path: str) -> tu
         candidates = _candidates(columns, spoken)
         found = _predictions(candidates) if reading.predictions else _references(candidates, reading)
         if len(found) != 1:
-            raise MrkitError(f"{which_column(reading, path)} It has: {listing(header)}.")
+            raise MrkitError(which_column(reading, path), cause=form_column(reading), choices=header)
         target = found[0]
         if PREDICTED.marks(target.name) and not reading.predictions:
             logger.warning("%s has no references, so its predictions are read, from '%s'.", path, shorten(target.name))
     spoken = spoken or _utterances([column for column in columns if column is not target])
     if len(spoken) != 1 and reading.with_utterances:
-        raise MrkitError(f"{path}: say which column holds the utterances, with ,utterance=. It has: {listing(header)}.")
+        raise MrkitError(
+            f"{path}: say which column holds the utterances.", cause=Cause.UTTERANCE_COLUMN, choices=header
+        )
     return (spoken[0].index if spoken else None), target.index
 
 

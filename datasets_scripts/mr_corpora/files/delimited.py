@@ -12,10 +12,11 @@ from mr_corpora.files.cells import BIRD_MARK
 from mr_corpora.files.columns import SAMPLE, Column, choose_columns
 from mr_corpora.files.headerless import guess_columns
 from mr_corpora.files.lines import Joiner, has_cells, whole_comments, without_comments
+from mr_corpora.files.pasted import pasted_rows
 from mr_corpora.files.reading import Reading
 from mr_corpora.rows import Row
 from mr_forms import Formalism, MrkitError
-from mr_forms.errors import shorten
+from mr_forms.errors import Cause, shorten
 from mr_forms.limits import MAX_LENGTH
 
 _DELIMITERS = ",;\t|"
@@ -94,7 +95,8 @@ class Delimited:
                 return None
             known = sum(map(self.reading.knows, cells))
             # Words between the commas of a plain line, such as a query's, can be columns' names by chance.
-            is_table = self.is_csv or self.delimiter or has_cells(line) or (known == len(cells) and index == 0)
+            is_named = index == 0 and (known == len(cells) or any(map(self.reading.names, cells)))
+            is_table = self.is_csv or self.delimiter or has_cells(line) or is_named
             if known and (is_table or known > 1 or (len(cells) == 1 and self._forms_follow(index))):
                 return index if all(len(cell) <= 100 for cell in cells) else None
         return None
@@ -128,6 +130,8 @@ class Delimited:
         lines, numbers = self.lines[start:], self.numbers[start:]
         if delimiter not in ("\t", None) or self._is_quoted(lines, delimiter):
             yield from self._quoted_records(lines, numbers, delimiter or "\t")
+        elif pasted := self._pasted_records(lines, numbers[0], delimiter):
+            yield from pasted
         elif self.reading.each_line_is_a_row:
             yield from (_Record(numbers[i], line.split("\t") if delimiter else [line]) for i, line in enumerate(lines))
         else:
@@ -148,6 +152,16 @@ class Delimited:
             return True
         return not any(self.reading.is_form(line) for line in lines[:SAMPLE] if '"' in line)
 
+    def _pasted_records(self, lines: list[str], line: int, delimiter: str | None) -> list[_Record]:
+        """Where quotes are the text's own but for those around cells over several lines. Empty if there are none."""
+        text = "\n".join(lines)
+        rows = list(pasted_rows(text, bool(delimiter))) if re.search(r'(?:^|[\t\n])"', text) else []
+        broken = [cell for cells in rows for cell in cells if "\n" in cell]
+        if not broken or (_are_stray_marks(broken, lines) if delimiter else not any(map(self.reading.is_form, broken))):
+            return []
+        starts = accumulate((1 + "".join(cells).count("\n") for cells in rows), initial=line)
+        return list(map(_Record, starts, rows))
+
     def _quoted_records(self, lines: list[str], numbers: list[int], delimiter: str) -> Iterator[_Record]:
         reader = csv.reader([*(line + "\n" for line in lines), _END], delimiter=delimiter, skipinitialspace=True)
         line = numbers[0]
@@ -167,7 +181,8 @@ class Delimited:
         if any(map(str.strip, cells[len(names) :])):
             raise MrkitError(
                 f"{self.path}, line {record.line}: the row has {len(cells)} cells where {len(names)} were expected. "
-                "Put quotes around a cell that holds the delimiter, or name the delimiter with --delimiter."
+                "Put quotes around a cell that holds the delimiter.",
+                cause=Cause.DELIMITER,
             )
         if len(cells) == 1 and not any(names):
             return Row("", cells[0].strip(), self.path, record.line)

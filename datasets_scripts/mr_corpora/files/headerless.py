@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from mr_corpora.files.columns import Column, find_column, which_column
+from mr_corpora.files.columns import Column, find_column, form_column, which_column
 from mr_corpora.files.reading import Reading
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
@@ -34,9 +34,13 @@ def guess_columns(sample: Sequence[Sequence[str]], reading: Reading, path: str) 
     if used[-1].index > target.index and _holds_databases(used[-1], reading):
         header[used.pop().index] = "db_id"
     others = [column for column in used if column is not target]
-    if not reading.column and (len(parsed) > 1 or _is_header(sample, target) or _has_rival(target, others, reading)):
+    if not reading.column and _is_header(sample, target):
+        problem = f"{which_column(reading, path)} Its header has no name that says so."
+        raise MrkitError(problem, cause=form_column(reading), choices=sample[0])
+    if not reading.column and (len(parsed) > 1 or _has_rival(target, others, reading)):
         first_row = ", ".join(repr(shorten(cell)) for cell in sample[0][:20])
-        raise MrkitError(f"{which_column(reading, path)} The first row is: {first_row}.")
+        problem = f"{which_column(reading, path)} The first row is: {first_row}."
+        raise MrkitError(problem, cause=form_column(reading), choices=[str(column.index + 1) for column in used])
     if reading.utterance:
         return header, find_column([""] * len(header), reading.utterance, path), target.index
     before = [column.index for column in others if column.index < target.index]

@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from mr_corpora.files.columns import SAMPLE, listing
+from mr_corpora.files.columns import SAMPLE
 from mr_corpora.files.names import GOLD, NOTES, PREDICTED, UTTERANCES, fold, is_form_name, is_identifier_name
 from mr_corpora.files.reading import Reading
 from mr_forms import MrkitError
+from mr_forms.errors import Cause
 
 # As a column's name, it says that each object is a form.
 WHOLE = "."
@@ -40,8 +41,7 @@ def are_rows(items: Sequence[object], reading: Reading, path: str) -> bool:
         return has_known_text or verdicts != {False}
     if None in verdicts and True not in verdicts:
         raise MrkitError(
-            f"{path}: each object could be a form, or a row that holds one. After the file, add ,column={WHOLE} "
-            f"if it is a form, or else ,column= and the key of the form. The keys are: {listing(shared)}."
+            f"{path}: each object could be a form, or a row that holds one.", cause=Cause.ROW_OR_FORM, choices=shared
         )
     return True in verdicts
 

@@ -40,8 +40,11 @@ class Reading:
 
     def knows(self, cell: str) -> bool:
         """Whether a cell is the name of a column that is looked for."""
-        named = [fold(name) for name in (self.column, self.utterance) if name and not name.isdigit()]
-        return fold(cell) in UTTERANCES or is_form_name(cell) or fold(cell) in named
+        return fold(cell) in UTTERANCES or is_form_name(cell) or self.names(cell)
+
+    def names(self, cell: str) -> bool:
+        """Whether a cell is the name that the user gave for a column."""
+        return fold(cell) in [fold(name) for name in (self.column, self.utterance) if name and not name.isdigit()]
 
     def is_form(self, cell: str) -> bool:
         """Whether a cell is surely a form."""

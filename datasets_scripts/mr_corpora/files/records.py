@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from mr_corpora.files.columns import SAMPLE, Column, choose_columns, listing
+from mr_corpora.files.columns import SAMPLE, Column, choose_columns, form_column
 from mr_corpora.files.headerless import guess_columns
 from mr_corpora.files.json_forms import WHOLE, are_rows
 from mr_corpora.files.json_layouts import rows_inside
@@ -18,7 +18,7 @@ from mr_corpora.files.reading import Reading
 from mr_corpora.files.text2sql import is_text2sql, sentence_rows
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
-from mr_forms.errors import shorten
+from mr_forms.errors import Cause, listing, shorten
 
 _LINES = (".jsonl", ".ndjson")
 
@@ -170,23 +170,22 @@ class _Table:
         value = self.records[index].get(name)
         if self.reading.forms_are_json or (self.reading.formalism is None and value == _unlisted(value)):
             return as_text(value)
-        return self._one_string(index, name, "column")
+        return self._one_string(index, name, form_column(self.reading))
 
     def _utterance(self, index: int, name: str) -> str:
         if self.reading.with_utterances or self.reading.utterance:
-            return self._one_string(index, name, "utterance")
+            return self._one_string(index, name, Cause.UTTERANCE_COLUMN)
         value = _unlisted(self.records[index].get(name))
         return "" if isinstance(value, dict | list) else as_text(value)
 
-    def _one_string(self, index: int, name: str, option: str) -> str:
+    def _one_string(self, index: int, name: str, cause: Cause) -> str:
         value = _unlisted(self.records[index].get(name))
         if not isinstance(value, Mapping | list):
             return as_text(value)
         if inner := [inner for inner, _ in strings(value, name)]:
-            raise MrkitError(
-                f"{_where(self.path, index, self.lines[index])}: '{shorten(name)}' is not a single string. "
-                f"Say which to read, with ,{option}= after the file: {listing(inner)}."
-            )
+            where = _where(self.path, index, self.lines[index])
+            problem = f"{where}: '{shorten(name)}' is not a single string, so say which of its fields to read."
+            raise MrkitError(problem, cause=cause, choices=inner)
         return as_text(value) if value else ""
 
 

@@ -13,14 +13,15 @@ from pathlib import Path
 import webencodings
 
 from mr_forms import MrkitError
-from mr_forms.errors import shorten
+from mr_forms.errors import Cause, shorten
 
 GZIP_START = b"\x1f\x8b"
 MAX_UNPACKED = 500_000_000
 
 
-def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+def decode(content: bytes, name: str, encoding: str | None = None, may_name_encoding: bool = False) -> str:
     """Text with `\\n` line ends. A byte-order mark outranks `encoding`, which is UTF-8 unless given."""
+    cause = Cause.ENCODING if may_name_encoding else None
     try:
         codec = codecs.lookup(encoding or "utf-8")
         text: str = webencodings.decode(content, webencodings.Encoding(codec.name, codec), errors="strict")[0]
@@ -28,12 +29,11 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
         raise MrkitError(f"Unknown encoding '{shorten(str(encoding))}'. Try utf-8, cp1252 or utf-16.") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise MrkitError(
-            f"{name}, line {line}: the text is not {error.encoding}. "
-            "Save it as UTF-8, or name its encoding, such as --encoding cp1252."
-        ) from None
+        problem = f"{name}, line {line}: the text is not {error.encoding}. Save it as UTF-8."
+        raise MrkitError(problem, cause=cause, choices=["cp1252"]) from None
     if "\0" in text:
-        raise MrkitError(f"{name} holds zero bytes, so it is not text, or needs its encoding named: --encoding utf-16.")
+        problem = f"{name} holds zero bytes. If it is text, save it as UTF-8."
+        raise MrkitError(problem, cause=cause, choices=["utf-16"])
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
