@@ -18,6 +18,8 @@ _CHARACTER, _PADDING, _HEIGHT, _LONGEST = 7.25, 7, 20, 42
 _GAP, _LEVEL, _ROW, _INDENT = 8, 42, 25, 22
 # A tree that is wider than this from the top down is drawn as an outline, which stays narrow however large it is.
 _WIDEST = 520
+# A tree shrinks to fit, but not below this scale. Then what holds it has to scroll.
+_SMALLEST = 0.85
 
 
 @dataclass
@@ -100,6 +102,7 @@ def _svg(root: Box, is_outline: bool) -> str:
         for node in nodes
     )
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="-2 -2 {width:.0f} {height:.0f}"'
+    size += f' style="min-width:{_SMALLEST * width:.0f}px"'
     return f'<svg class="mr-tree" role="img" aria-label="A tree" {size}><path d="{edges}"/>{shapes}</svg>'
 
 

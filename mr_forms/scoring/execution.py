@@ -67,10 +67,19 @@ class Execution:
         """One is open at a time, since a benchmark can have more databases than a process may have open files."""
         if self._open is None or self._open.path != self._paths[row]:
             self.close()
-            self._open = Database(self._paths[row], self.seconds)
-            if self.translated_from:
-                add_functions(self._open.connection)
+            self._open = self._connect(row)
         return self._open
+
+    def _connect(self, row: int) -> Database:
+        database = Database(self._paths[row], self.seconds)
+        if self.translated_from:
+            add_functions(database.connection)
+        return database
+
+    def answer(self, form: str, most: int) -> list[Row]:
+        """What a well-formed form gives on the first row's database, or `QueryError`. Any thread may ask."""
+        with closing(self._connect(0)) as database:
+            return self._rows(database, form, most)
 
     def _for_sqlite(self, query: str) -> str:
         return translate(query, self.translated_from) if self.translated_from else query

@@ -85,7 +85,8 @@ def publish(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         _assemble(kind, folder, repo_id, model or _shipped_model(), corpus or [], despite_licence)
-        files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+        uploading.write_manifest(folder)
+        files = uploading.files_in(folder)
         repo_type, sdk = _REPOSITORIES[kind]
         address = None if dry_run else uploading.upload(folder, repo_id, repo_type, private, sdk)
         if output:
@@ -96,6 +97,12 @@ def publish(
         print_json({"repo_id": repo_id, "address": address, "files": files})
     else:
         print(f"Published {len(files)} files at {address}" if address else f"Assembled {len(files)} files in {output}.")
+
+
+def _to_export(model: str | None) -> list[str]:
+    """The kinds of work that it takes to have this parser as an export."""
+    engines = [engine_of(model)] if model else []
+    return [*engines, "export"] if "parser" in engines else engines
 
 
 def _assemble(
@@ -109,10 +116,10 @@ def _assemble(
     elif kind == Kind.DATA:
         assembling.assemble_data(folder, repo_id, parse_sources(corpora), despite_licence)
     elif kind == Kind.SPACE:
-        with needing("demo", "parser"):
+        with needing("demo", "runtime", *_to_export(model)):
             assembling.assemble_space(folder, model)
     elif model is None:
         raise MrkitError("Name the parser to publish, with --model DIR.")
     else:
-        with needing("parser"):
+        with needing(*_to_export(model)):
             assembling.assemble_model(folder, repo_id, model)

@@ -1,102 +1,125 @@
-"""What the Compare tab shows. A visitor's text is only ever content: never a path, and never a grammar's name."""
+"""What the Compare tab shows."""
 
 from __future__ import annotations
 
-import json
-import os
-import subprocess
-import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mr_corpora.catalog import CORPORA
 from mr_corpora.files import Reading, read_content
 from mr_corpora.rows import Row
-from mr_corpora.source import parse_sources
+from mr_demo import jobs, worker
 from mr_demo.limits import MAX_BYTES, MAX_ROWS, MAX_SECONDS
+from mr_demo.notations import COMPARABLE, FORMALISMS, Notation, Notations, corpus_notations
 from mr_demo.rendering import render
-from mr_forms import MrkitError, formalism_names, get_formalism
+from mr_demo.wording import TOO_LARGE, page_fixes, too_many_rows
+from mr_forms import FormError, MrkitError, get_formalism
 from mr_forms.errors import shorten
 
-COMPARABLE = [name for name, corpus in CORPORA.items() if not corpus.default]
-FORMALISMS = [name for name in formalism_names() if name != "text"]
+__all__ = ["COMPARABLE", "FORMALISMS", "Given", "compare_corpus", "compare_given", "show_corpus", "show_given"]
+
+_SIDES = ("first", "second")
+_KEPT_FORMATS = (".csv", ".tsv", ".json")
+
+
+def _typed(text: str | None) -> str | None:
+    return (text or "").strip() or None
 
 
 class Given(NamedTuple):
-    """What a visitor entered for one notation."""
+    """What a visitor entered for one notation. `column` holds the forms, and `utterance` the questions."""
 
     mr: str | None
     column: str | None
     text: str | None
     upload: str | None
+    utterance: str | None = None
 
     @property
     def has_rows(self) -> bool:
-        return bool(self.upload or (self.text or "").strip())
+        return bool(self.upload or _typed(self.text))
 
     def rows(self, label: str, aligned: bool) -> list[Row]:
         if self.mr not in FORMALISMS:
             raise MrkitError(f"Choose the formalism of {label}.")
-        if self.upload and (self.text or "").strip():
+        if self.upload and _typed(self.text):
             raise MrkitError(f"There is both a file and pasted text for {label}. Remove one.")
         name = Path(self.upload).name if self.upload else f"The text of {label}"
         content = Path(self.upload).read_bytes() if self.upload else (self.text or "").encode(errors="replace")
         if len(content) > MAX_BYTES:
-            raise MrkitError(f"{name} is past the limit of {MAX_BYTES / 1e6:g} MB. `mrkit compare` has no such limit.")
+            raise MrkitError(f"{name} {TOO_LARGE}")
         if name.lower().endswith(".parquet"):
             raise MrkitError("The demo takes no Parquet, which can unpack to any size. Save the rows as CSV.")
-        column = (self.column or "").strip() or None
-        rows = read_content(content, name, Reading(column, formalism=get_formalism(self.mr), with_utterances=aligned))
+        columns = _typed(self.column), _typed(self.utterance)
+        rows = read_content(content, name, Reading(*columns, formalism=get_formalism(self.mr), with_utterances=aligned))
         if len(rows) > MAX_ROWS:
-            raise MrkitError(f"{name} has {len(rows):,} rows, past the limit of {MAX_ROWS:,}.")
+            raise MrkitError(too_many_rows(name, len(rows)))
         return rows
 
+    def notation(self, side: str, aligned: bool) -> Notation:
+        try:
+            rows = self.rows(f"the {side} notation", aligned)
+        except MrkitError as error:
+            raise MrkitError(error.worded(page_fixes(side))) from None
+        file = Path(Path(self.upload).name if self.upload else "FILE")
+        options = {"mr": self.mr, "column": _typed(self.column), "utterance": _typed(self.utterance)}
+        source = ",".join([str(file), *(f"{name}={given}" for name, given in options.items() if given)])
+        return Notation(str(self.mr), rows, source, file.suffix if file.suffix.lower() in _KEPT_FORMATS else ".jsonl")
 
-def compare_given(first: Given, second: Given, options: dict[str, Any]) -> str:
+
+class Compared(NamedTuple):
+    """A comparison, with what it was made from, since advice follows on the same."""
+
+    notations: Notations
+    options: Mapping[str, Any]
+    outcome: jobs.Outcome
+    # The advice so far, as HTML, by notation.
+    advice: dict[str, str]
+
+
+def _given_notations(first: Given, second: Given, aligned: bool) -> Notations:
     """With no rows of its own, the second notation is another column of the first's. With nothing, there is none."""
     if not first.has_rows:
         raise MrkitError("Paste or upload the rows of the first notation.")
-    given = {"the first notation": first}
-    if second.has_rows or second.mr or second.column:
-        given["the second notation"] = second if second.has_rows else first._replace(mr=second.mr, column=second.column)
-    names = [shorten((one.column or "").strip() or one.mr or "") for one in given.values()]
+    given = [first]
+    if second.has_rows:
+        given.append(second)
+    elif second.mr or second.column:
+        given.append(first._replace(mr=second.mr, column=second.column, utterance=second.utterance or first.utterance))
+    names = [shorten(_typed(one.column) or one.mr or "") for one in given]
     if len(set(names)) < len(names):
-        names = [f"{name} ({side})" for name, side in zip(names, ("first", "second"), strict=True)]
-    aligned = options["aligned"] and len(given) > 1
-    return _report(
-        [(name, one.mr, one.rows(label, aligned)) for name, (label, one) in zip(names, given.items(), strict=True)],
-        options,
-    )
+        names = [f"{name} ({side})" for name, side in zip(names, _SIDES, strict=True)]
+    return {
+        name: one.notation(side, aligned and len(given) > 1)
+        for name, side, one in zip(names, _SIDES, given, strict=False)
+    }
+
+
+def compared(notations: Notations, options: Mapping[str, Any]) -> Compared:
+    return Compared(notations, options, worker.run(jobs.compare, MAX_SECONDS, notations, options), {})
+
+
+def compared_given(first: Given, second: Given, options: Mapping[str, Any]) -> Compared:
+    notations = _given_notations(first, second, options["aligned"])
+    try:
+        return compared(notations, options)
+    except FormError as error:
+        sides: dict[str | None, str] = dict(zip(notations, _SIDES, strict=False))
+        raise MrkitError(error.worded(page_fixes(sides.get(error.source, _SIDES[0])))) from None
 
 
 @lru_cache(maxsize=16)
+def compared_corpus(corpus: str, **options: Any) -> Compared:
+    return compared(corpus_notations(corpus), options)
+
+
+def compare_given(first: Given, second: Given, options: dict[str, Any]) -> str:
+    return compared_given(first, second, options).outcome.html
+
+
 def compare_corpus(corpus: str, **options: Any) -> str:
-    if corpus not in COMPARABLE:
-        raise MrkitError(f"Choose one of: {', '.join(COMPARABLE)}.")
-    return _report([(source.name, source.formalism.name, source.rows()) for source in parse_sources([corpus])], options)
-
-
-def _report(candidates: Sequence[tuple[str, str | None, list[Row]]], options: dict[str, Any]) -> str:
-    """The work is done in a process of its own, which can be stopped in time and never slows a parse."""
-    sent = {name: (mr, [row._replace(columns={}) for row in rows]) for name, mr, rows in candidates}
-    try:
-        done = subprocess.run(
-            [sys.executable, "-m", "mr_demo.worker"],
-            input=json.dumps({"candidates": sent, "options": options}).encode(),
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            timeout=MAX_SECONDS,
-            check=True,
-        )
-    except subprocess.TimeoutExpired:
-        raise MrkitError(
-            f"This takes longer than the demo's limit of {MAX_SECONDS} seconds. Use `mrkit compare`."
-        ) from None
-    except subprocess.CalledProcessError:
-        raise MrkitError("The comparison failed on the server. Try fewer rows, or use `mrkit compare`.") from None
-    return str(json.loads(done.stdout))
+    return compared_corpus(corpus, **options).outcome.html
 
 
 def show_corpus(corpus: str, aligned: bool, delta: int, k: int) -> str:

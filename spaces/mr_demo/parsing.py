@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from mr_corpora.catalog import CORPORA
 from mr_corpora.splits import DEV
+from mr_demo.answers import Answers
 from mr_demo.limits import MAX_UTTERANCE
 from mr_demo.rendering import render
 from mr_forms import FormError, drawing
@@ -40,6 +41,14 @@ def _stretches(utterance: str, copied: Sequence[Sequence[int]]) -> Iterator[tupl
     yield utterance[position:], False
 
 
+def _checked(utterance: str | None) -> str:
+    if not utterance or utterance.isspace():
+        raise InputError("Type a question.")
+    if len(utterance) > MAX_UTTERANCE:
+        raise InputError(f"The question has {len(utterance):,} characters, past the limit of {MAX_UTTERANCE:,}.")
+    return utterance
+
+
 class Parser:
     def __init__(self, model: str | os.PathLike[str], device: str | None = None, lexicon: str | None = None) -> None:
         self.folder = find_folder(model)
@@ -48,6 +57,7 @@ class Parser:
         self.formalisms = {task.name: formalism_of(task) for task in self.parser.tasks}
         about = load_record(self.folder)["tasks"]
         self.corpora = {task: (about.get(task, {}).get("corpus") or "").partition("/")[0] for task in self.tasks}
+        self.answers = Answers(self.corpora, self.formalisms)
 
     def siblings(self, task: str) -> list[str]:
         """The task, and those that write its corpus in other formalisms."""
@@ -68,27 +78,37 @@ class Parser:
                 found.setdefault(f"{self.corpora[task] or task} {utterance}", [utterance, task])
         return list(found.values())
 
-    def _card(self, utterance: str, task: str) -> dict[str, Any]:
-        parse = self.parser(utterance, task=task, n_best=_ALTERNATIVES)
+    def parse(self, utterance: str | None, task: str | None) -> dict[str, Any]:
+        """The parser's own fields, and `answer`."""
+        parse = self.parser(_checked(utterance), task=task, n_best=_ALTERNATIVES)
+        return {**parse, "answer": self.answers.of(parse)}
+
+    def _card(self, utterance: str, task: str) -> str:
+        parse = self.parse(utterance, task)
         try:
             tree = Markup(*drawing.draw(drawing.boxes(self.formalisms[task].parse(parse["form"]))))
         except FormError:
             tree = Markup()
-        return {**parse, "tree": tree, "stretches": list(_stretches(utterance, parse["copied"]))}
+        return render("card", {**parse, "tree": tree, "stretches": list(_stretches(utterance, parse["copied"]))})
+
+    def cards(self, utterance: str | None, task: str | None) -> Iterator[list[str]]:
+        """All cards, at once and then after each parse, so that the chosen task does not wait for its siblings."""
+        try:
+            question, siblings = _checked(utterance), self.siblings(self.tasks[self.parser.task_index(task)])
+            cards = [render("waiting_card", sibling, question) for sibling in siblings]
+            yield list(cards)
+            for index, sibling in enumerate(siblings):
+                cards[index] = self._card(question, sibling)
+                yield list(cards)
+        except InputError as error:
+            yield [render("mistake", str(error))]
 
     def show(self, utterance: str | None, task: str | None) -> Iterator[str]:
-        """The page after each parse, so that the chosen task does not wait for its siblings."""
-        if not utterance or utterance.isspace():
-            yield render("mistake", "Type a question, or click an example.")
-        elif len(utterance) > MAX_UTTERANCE:
-            yield render(
-                "mistake", f"The question has {len(utterance):,} characters, past the limit of {MAX_UTTERANCE:,}."
-            )
-        else:
+        """The finished cards as one piece of HTML, after each parse."""
+        try:
             cards = []
-            try:
-                for sibling in self.siblings(self.tasks[self.parser.task_index(task)]):
-                    cards.append(self._card(utterance, sibling))
-                    yield render("parses", cards)
-            except InputError as error:
-                yield render("mistake", str(error))
+            for sibling in self.siblings(self.tasks[self.parser.task_index(task)]):
+                cards.append(Markup(self._card(_checked(utterance), sibling)))
+                yield render("parses", cards)
+        except InputError as error:
+            yield render("mistake", str(error))

@@ -1,48 +1,53 @@
-"""One comparison: its rows as JSON on standard input, and its HTML as JSON on standard output."""
+"""Long work is done in a process of its own, which can be stopped in time and never slows a parse."""
 
 from __future__ import annotations
 
-import base64
-import json
+import copyreg
+import os
+import pickle
+import subprocess
 import sys
-from typing import Any
+from collections.abc import Callable
+from types import MappingProxyType
+from typing import Any, TypeVar
 
-from markupsafe import Markup
+from mr_forms import MrkitError
 
-from metric_iss import Candidate, compare, explain, report
-from mr_corpora.rows import Row, blaming
-from mr_demo.limits import MAX_PAIRS
-from mr_demo.rendering import render
-from mr_forms import FormError, MrkitError
+_Result = TypeVar("_Result")
+
+# A row without other columns has a read-only mapping, which travels as a dict.
+copyreg.pickle(MappingProxyType, lambda proxy: (dict, (dict(proxy),)))  # type: ignore[arg-type, return-value]
 
 
-def _html(sent: dict[str, Any], aligned: bool, **options: Any) -> str:
-    rows = {name: [Row(*row) for row in listed] for name, (_, listed) in sent.items()}
-    candidates = {
-        name: Candidate([row.target for row in rows[name]], mr, [row.utterance for row in rows[name]])
-        for name, (mr, _) in sent.items()
-    }
-    if len(candidates) > 1:
-        with blaming(rows):
-            comparison = compare(candidates, aligned=aligned, max_pairs=MAX_PAIRS, **options)
-        explanations = comparison._explanations()
-    else:
-        ((name, candidate),) = candidates.items()
-        with blaming(rows[name]):
-            comparison, explanations = None, {name: explain(*candidate[:3], max_pairs=MAX_PAIRS, **options)}
-    page = base64.b64encode(report.page(explanations, comparison).encode(errors="replace")).decode()
-    return render("comparison", Markup(report.part(explanations, comparison)), page)
+def run(job: Callable[..., _Result], seconds: float, *arguments: Any) -> _Result:
+    """The job's result, or its `MrkitError`. Only these two processes see what is pickled."""
+    fix = f"Try fewer rows, or install mrkit: `mrkit {job.__name__}` has no limit."
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", __name__],
+            input=pickle.dumps((job, arguments)),
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            timeout=seconds,
+            check=True,
+        )
+    except subprocess.TimeoutExpired:
+        raise MrkitError(f"This takes longer than the demo's limit of {seconds} seconds. {fix}") from None
+    except subprocess.CalledProcessError:
+        raise MrkitError(f"The work failed on the server. {fix}") from None
+    outcome: _Result | MrkitError = pickle.loads(done.stdout)
+    if isinstance(outcome, MrkitError):
+        raise outcome
+    return outcome
 
 
 def main() -> None:
-    request = json.load(sys.stdin)
+    job, arguments = pickle.load(sys.stdin.buffer)
     try:
-        html = _html(request["candidates"], **request["options"])
+        outcome = job(*arguments)
     except MrkitError as error:
-        if isinstance(error, FormError) and error.hint:
-            error.hint = 'Correct the row, or tick "Skip malformed rows".'
-        html = render("mistake", str(error))
-    print(json.dumps(html))
+        outcome = error
+    pickle.dump(outcome, sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,26 @@
 """The demo without a browser."""
 
+import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
+from pathlib import Path
 
 import pytest
 from gradio_client import Client
 
+from metric_iss import iss
 from mr_corpora.source import parse_source, parse_sources
-from mr_demo import comparing, layout, limits, parsing
+from mr_demo import comparing, jobs, layout, limits, parsing, wording
+from mr_demo.answers import Answers
 from mr_demo.comparing import Given, show_given
+from mr_demo.notations import COMPARABLE, Notation
+from mr_forms import get_formalism
+from mr_forms.errors import Cause
 from mr_forms.utterances import utterance_key
+from mrkit import load_parser
 from support.forms import FIVE_FORMS
+from support.parsers import CHECKPOINT, ROOT
 
 NOTHING = Given("", "", "", None)
 LINES = "\n".join(FIVE_FORMS)
@@ -20,19 +30,125 @@ def compared(first, second=NOTHING):
     return show_given(first, second, aligned=False, delta=3, k=2, skip_invalid=False)
 
 
-def test_twenty_requests_at_once_get_their_own_answers(trained):
+@pytest.fixture(scope="module")
+def client(trained):
     app = layout.launch(trained, wait=False)
-    try:
-        assert app.local_url.startswith("http://127.0.0.1:")
-        utterances = [row.utterance for row in parse_source("example/sql").rows("test")[:20]]
-        client = Client(app.local_url, verbose=False, analytics_enabled=False)
-        with ThreadPoolExecutor(20) as pool:
-            answers = list(pool.map(lambda text: client.predict(text, "example/sql", api_name="/parse"), utterances))
-    finally:
-        app.close()
+    assert app.local_url.startswith("http://127.0.0.1:")
+    yield Client(app.local_url, verbose=False, analytics_enabled=False)
+    app.close()
+
+
+def test_twenty_requests_at_once_get_their_own_answers(client, trained):
+    utterances = [row.utterance for row in parse_source("example/sql").rows("test")[:20]]
+    with ThreadPoolExecutor(20) as pool:
+        answers = list(pool.map(lambda text: client.predict(text, "example/sql", api_name="/parse"), utterances))
     parser = parsing.Parser(trained)
     assert answers == [list(parser.show(utterance, "example/sql"))[-1] for utterance in utterances]
     assert all(answer.count('class="mr-card"') == 2 for answer in answers)
+
+
+def test_the_routes_are_those_of_the_manual(client):
+    named = client.view_api(print_info=False, return_format="dict")["named_endpoints"]
+    page = (ROOT / "docs" / "publishing.md").read_text(encoding="utf-8")
+    assert set(named) == set(re.findall(r"`(/\w+)`", page))
+    assert "Choose the formalism" in client.predict(
+        "", "", LINES, None, "", "", "", None, False, 3, 3, False, api_name="/compare"
+    )
+    assert "Paste or upload" in client.predict(
+        "sql", "", "", None, "", "", "", None, False, 3, 3, False, api_name="/compare"
+    )
+
+
+def test_a_parse_as_json(client, trained):
+    assert client.predict(api_name="/tasks_json")["tasks"][1] == {"name": "example/sql", "formalism": "sql"}
+    parse = client.predict("show trails rated easy", task="example/funql", api_name="/parse_json")
+    assert parse == load_parser(trained)("show trails rated easy", task="example/funql", n_best=4) | {"answer": None}
+
+
+def test_a_comparison_as_json(client):
+    notations = {"mine": {"mr": "funql", "forms": FIVE_FORMS}, "other": {"mr": "funql", "forms": FIVE_FORMS[:2]}}
+    found = client.predict(notations, k=2, api_name="/compare_json")
+    assert found["ranking"] == ["mine", "other"] and found["results"]["mine"]["iss"] == 2.0 and found["verdict"]
+    assert "Try k = 1, or" in found["results"]["other"]["warnings"][0]
+
+
+def test_advice_as_json_has_the_rows_that_mrkit_rewrite_writes(client, mrkit, write):
+    rows = parse_source("example/sql").rows()[:80]
+    sent = {"mr": "sql", "forms": [row.target for row in rows], "utterances": [row.utterance for row in rows]}
+    found = client.predict(sent, api_name="/advise_json")
+    assert "joins" in found["advice"] and found["iss_after"] < found["iss_before"]
+    write("a.tsv", "question\tsql\n" + "".join(f"{row.utterance}\t{row.target}\n" for row in rows))
+    mrkit("rewrite", "a.tsv", "--mr", "sql", "--rewrite", ",".join(found["advice"]), "--output", "b.json")
+    assert found["rewritten"] == json.loads(Path("b.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("route", "arguments", "message", "cause"),
+    [
+        ("parse", [3, "example/sql"], "utterance: Input should be a valid string", None),
+        ("parse", ["a", "top"], "Unknown task", None),
+        ("compare", ["forms.txt"], "Choose one of", None),
+        ("compare", [{}], "Give 1 to 4 notations", None),
+        ("compare", [{"a": ["b"]}], "A notation: Input should be a valid dictionary.", None),
+        ("compare", [{"a": {"mr": "my.lark", "forms": ["b"]}}], "Unknown formalism", None),
+        ("compare", [{"a": {"mr": "sql", "forms": ["b"] * 5001}}], "past the limit of 5,000", None),
+        ("advise", [{"mr": "sql", "forms": "SELECT 1"}], "forms: Input should be a valid list", None),
+        ("advise", [{"mr": "sql", "forms": ["SELECT 1"], "utterances": []}], "0 utterances for 1 forms", None),
+        ("advise", [{"mr": "sql", "forms": FIVE_FORMS}], "Give the right one as mr", "formalism"),
+        ("advise", ["example/top"], "Unknown notation", None),
+    ],
+)
+def test_a_route_answers_a_mistake_as_data(client, route, arguments, message, cause):
+    found = client.predict(*arguments, api_name=f"/{route}_json")
+    assert message in found["error"] and found["cause"] == cause
+
+
+def test_rows_are_not_handed_out_against_their_licence():
+    assert [name for name in COMPARABLE if not parse_sources([name])[0].licence.allows_sharing] == ["atis"]
+    rows = parse_source("example/sql").rows()[:80]
+    data, page = jobs.advise("mine", Notation("sql", rows, "mine", may_share=False), {})
+    assert data["advice"] and data["rewritten"] is None
+    assert "Download" not in page and "--output rewritten.jsonl" in page
+
+
+def test_the_page_has_a_fix_for_every_cause_and_names_no_flag():
+    fixes = wording.page_fixes("first")
+    assert fixes.keys() == set(Cause) and not re.search("--|=", " ".join(fixes.values()))
+    results = [iss(FIVE_FORMS, "funql", k=2, max_pairs=1), iss(FIVE_FORMS, "funql"), iss(["a(x)", "b(x)"], "funql")]
+    warnings = " ".join(warning for result in results for warning in result.warnings)
+    assert warnings.count("--") == 3 and not re.search("--|max_pairs", wording.without_flags(warnings))
+
+
+def test_no_public_tunnel_is_asked_for(monkeypatch):
+    """Left to itself, Gradio opens one in a hosted notebook."""
+    asked = {}
+    monkeypatch.setattr("gradio.Blocks.launch", lambda app, **options: asked.update(options))
+    layout.launch(None)
+    assert asked["share"] is False
+
+
+def parse_of(task, form, **fields):
+    return {"task": task, "form": form, "well_formed": True, "in_scope": True} | fields
+
+
+def test_without_its_database_a_parse_has_no_answer(monkeypatch, tmp_path):
+    monkeypatch.setenv("MRKIT_DATA_DIR", str(tmp_path))
+    answers = Answers({"geo": "geoquery"}, {"geo": get_formalism("funql")})
+    answers.opening.join()
+    assert answers.of(parse_of("geo", "answer(state(all))")) is None
+
+
+@pytest.mark.corpora
+def test_answers_from_the_database():
+    answers = parsing.Parser(CHECKPOINT).answers
+    answers.opening.join()
+    count = "answer(count(state(next_to_2(stateid('kansas')))))"
+    assert answers.of(parse_of("geoquery/funql", count)) == {"rows": [[4]], "more": False, "error": None}
+    assert answers.of(parse_of("geoquery/funql", count, in_scope=False)) is None
+    cities = answers.of(parse_of("geoquery/sql", "SELECT city_name FROM city"))
+    assert len(cities["rows"]) == limits.MAX_ANSWER_ROWS and cities["more"]
+    assert "no such table" in answers.of(parse_of("geoquery/sql", "SELECT a FROM b"))["error"]
+    assert answers.of(parse_of("top", "[IN:GET_EVENT a ]")) is None
 
 
 @pytest.mark.parametrize(

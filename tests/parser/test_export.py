@@ -10,16 +10,10 @@ import pytest
 
 from mr_corpora.source import parse_source
 from mrkit import load_parser
-from pointer_parser.exporting import export
 from pointer_parser.training import train
 
 TWO = ["example/funql", "example/sql"]
 UTTERANCES = [row.utterance for row in parse_source(TWO[0]).rows("test")[:30]] + ["x", "trails " * 200]
-
-
-@pytest.fixture(scope="module")
-def exported(trained, tmp_path_factory):
-    return Path(export(trained, tmp_path_factory.mktemp("exported"))["folder"])
 
 
 @pytest.mark.parametrize("architecture", ["single", "1-to-n", "1-to-1"])

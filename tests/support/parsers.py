@@ -61,3 +61,10 @@ def trained(recipe, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     train(["example/funql", "example/sql"], folder, recipe, steps=500)
     return folder
+
+
+@pytest.fixture(scope="session")
+def exported(trained, tmp_path_factory):
+    from pointer_parser.exporting import export
+
+    return Path(export(trained, tmp_path_factory.mktemp("exported"))["folder"])

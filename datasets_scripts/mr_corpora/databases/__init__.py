@@ -31,6 +31,10 @@ def corpus_database(corpus: str, folder: str | None = None) -> Path:
     return _BUILDERS[corpus](Files(corpus, folder))
 
 
+def has_database(corpus: str) -> bool:
+    return corpus in _BUILDERS
+
+
 def corpus_predicates(corpus: str) -> Path:
     return Path(__file__).with_name(f"{corpus}.toml")
 

@@ -1,0 +1,45 @@
+"""The rows that are compared or advised on. A visitor's text is only ever content: never a path or a grammar's name."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from mr_corpora.catalog import CORPORA
+from mr_corpora.rows import Row
+from mr_corpora.source import CorpusSource, parse_sources
+from mr_forms import MrkitError, formalism_names
+
+COMPARABLE = [name for name, corpus in CORPORA.items() if not corpus.default]
+FORMALISMS = [name for name in formalism_names() if name != "text"]
+
+
+class Notation(NamedTuple):
+    mr: str
+    rows: list[Row]
+    # How a command names these rows.
+    source: str = "FILE"
+    # The format in which they are handed back.
+    suffix: str = ".jsonl"
+    # False if their licence forbids handing them out.
+    may_share: bool = True
+
+
+Notations = dict[str, Notation]
+
+
+def corpus_notations(corpus: str) -> Notations:
+    if corpus not in COMPARABLE:
+        raise MrkitError(f"Choose one of: {', '.join(COMPARABLE)}.")
+    return _read(corpus)
+
+
+@cache
+def _read(corpus: str) -> Notations:
+    return {
+        source.name: Notation(
+            source.formalism.name, source.rows(), source.name, may_share=source.licence.allows_sharing
+        )
+        for source in parse_sources([corpus])
+        if isinstance(source, CorpusSource)
+    }
