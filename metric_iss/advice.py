@@ -145,7 +145,8 @@ class _Search:
         if best.own_text >= OWN_TEXT:
             return best.rewrites
         kept = self.plain
-        for name in sorted(best.rewrites, key=lambda name: self.trial(name).iss or 0):
+        # One that the advice made needless, such as `variables`, may be needed again.
+        for name in sorted(self.names, key=lambda name: self.trial(name).iss or 0):
             if self.trial(name).own_text >= OWN_TEXT:
                 extended = self.trial(*kept.rewrites, name)
                 kept = extended if extended.own_text >= OWN_TEXT and _is_better(extended, kept) else kept

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from itertools import count
 
 from .form_items import Item, Items, flatten, join_with, nest, split_at, word
@@ -28,12 +28,12 @@ def map_goals(items: Items, change: Callable[[list[Items]], list[Items]]) -> Ite
 
 
 class Lifter:
-    """`binders` name the calls that take a variable and then its goals, as `answer(A,(…))` does."""
+    """`binders` take a variable and then its goals, as `answer(A,(…))` does. A `bare` goal has no brackets there."""
 
-    def __init__(self, form: Items, binders: Collection[str], syntax: Syntax) -> None:
+    def __init__(self, form: Items, data: Mapping[str, list[str]], syntax: Syntax) -> None:
         taken = set(flatten(form))
         self._unused = (name for name in map(syntax.variable_name, count()) if name not in taken)
-        self._binders, self._syntax = binders, syntax
+        self._binders, self._bare, self._syntax = data["binders"], data["bare"], syntax
 
     def term(self, items: Items) -> Items:
         goals = self._goal(items)
@@ -66,7 +66,7 @@ class Lifter:
             arguments.append((variable,))
             if not is_bound:
                 following += goals
-            elif len(goals) == 1 and goals[0][:1] and goals[0][0] in self._binders:
+            elif len(goals) == 1 and goals[0][:1] and goals[0][0] in self._bare:
                 arguments.append(goals[0])
             else:
                 arguments.append((bracketed(goals),))

@@ -10,18 +10,28 @@ from mr_forms.rewrites.undoing.form_structure import HOLE, Syntax
 from mr_forms.rewrites.undoing.undo_descriptions import bracketed, is_call, map_goals
 
 
-def find_binders(forms: Iterable[Items], syntax: Syntax) -> list[str]:
-    """The calls that take a variable and then goals in brackets."""
-    return sorted({name for form in forms for name in _binders(form, syntax)} - {syntax.structure.constant})
+def learn_binders(forms: Iterable[Items], syntax: Syntax) -> dict[str, list[str]]:
+    """The calls that take a variable and then goals, and the goals that need no brackets when they are alone there."""
+    calls = [call for form in forms for call in _calls_with_a_variable(form, syntax)]
+    binders = {
+        name for name, goals in calls if len(goals) == 1 and not isinstance(goals[0], str) and goals[0][0] == "("
+    }
+    votes: Counter[str] = Counter()
+    for name, goals in calls:
+        if name in binders and len(inside := _goals_of(goals)) == 1 and len(inside[0]) == 2:
+            votes[str(inside[0][0])] += 1 if inside[0] == goals else -1
+    return {"binders": sorted(binders), "bare": sorted(+votes)}
 
 
-def _binders(items: Items, syntax: Syntax) -> Iterator[str]:
+def _calls_with_a_variable(items: Items, syntax: Syntax) -> Iterator[tuple[str, Items]]:
+    """Each one's name and second argument."""
     for index, item in enumerate(items):
         if not isinstance(item, str):
-            takes_goals = item[2:3] == (",",) and not isinstance(item[3], str) and item[3][0] == "("
-            if is_call(items, index) and takes_goals and isinstance(item[1], str) and any(syntax.variables([item[1]])):
-                yield str(items[index - 1])
-            yield from _binders(item[1:-1], syntax)
+            first, *rest = split_at(item[1:-1], ",")
+            is_plain = is_call(items, index) and items[index - 1] != syntax.structure.constant
+            if is_plain and rest and len(first) == 1 and any(syntax.variables([str(first[0])])):
+                yield str(items[index - 1]), rest[0]
+            yield from _calls_with_a_variable(item[1:-1], syntax)
 
 
 class Describer:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from mr_forms.rewrites.queries import subqueries
 from mr_forms.rewrites.rewrite import Rewrite, Training
-from mr_forms.rewrites.rules._descriptions import Describer, find_binders
+from mr_forms.rewrites.rules._descriptions import Describer, learn_binders
 from mr_forms.rewrites.undoing.form_conjuncts import conjunctions, map_conjunctions
 from mr_forms.rewrites.undoing.form_items import Items, flatten, word
 from mr_forms.rewrites.undoing.form_queries import Query, conditions, map_queries, map_subqueries, requalify
@@ -29,7 +29,7 @@ class Factor(Rewrite):
         super().__init__(training)
         self.family = self.syntax.structure.family
         if self.family == GOALS:
-            self.learned = {"binders": find_binders((items for items, _ in training.examples), self.syntax)}
+            self.learned = learn_binders((items for items, _ in training.examples), self.syntax)
         if self.family == TRIPLES:
             found = (parts for items, _ in training.examples for parts, _ in conjunctions(items, self.syntax))
             subjects = {statement[0] for parts in found for statement in parts if statement}

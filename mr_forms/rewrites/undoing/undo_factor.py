@@ -24,7 +24,7 @@ def undo_factor(items: Items, data: Mapping[str, Any], syntax: Syntax) -> Items:
     if syntax.structure.family == TRIPLES:
         return map_conjunctions(items, syntax, _multiply_out)
     if syntax.structure.family == GOALS:
-        return Lifter(items, data["binders"], syntax).term(items)
+        return Lifter(items, data, syntax).term(items)
     return map_queries(items, write_subqueries)
 
 

@@ -57,7 +57,8 @@ class Nesting:
                 fitting = [each for each in self._operands if each.column == host.column and not each.selected]
             elif host.column:
                 alike = self._alike(host.column)
-                fitting = [each for each in self._operands if each.selected in alike and self._operator(each)]
+                fitting = [each for each in self._operands if each.selected in alike and each.restricts]
+                fitting = list(filter(self._operator, fitting))
             else:
                 fitting = [each for each in self._operands if each.selected and each.column]
             self._pools[key] = Pool(fitting)

@@ -16,6 +16,7 @@ _FARTHEST_NOUN = 4
 _OPERATORS = ("=", "in")
 # A query with one of these mostly gives one row, and people then compare with `=`.
 _NARROWING = frozenset({"max", "min", "limit"})
+_RESTRICTING = frozenset({"where", "having", "limit"})
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Operand:
     @property
     def template(self) -> tuple[str, ...]:
         return self.phrase.template
+
+    @property
+    def restricts(self) -> bool:
+        """A query for all the rows of a table would say nothing as a subquery."""
+        return not _RESTRICTING.isdisjoint(map(str.lower, self.template))
 
     @property
     def is_narrow(self) -> bool:
