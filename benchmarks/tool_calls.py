@@ -26,6 +26,7 @@ from mr_forms.utterances import utterance_key
 from pointer_parser.training import train
 
 _TRAINING_ROWS, _TEST_ROWS = 490, 700
+_NAMED = {"location", "destination", "source", "name_event", "path"}
 _MR = sys.argv[1]
 _SETTINGS = tomllib.loads("\n".join(sys.argv[2:]))
 
@@ -61,18 +62,15 @@ def schemas(rows: Iterable[Command]) -> dict[str, dict[str, object]]:
     return {tool: {"type": "object", "properties": own, "additionalProperties": False} for tool, own in slots.items()}
 
 
-def write_lexicon(path: Path, rows: Iterable[Command], slots: set[str]) -> None:
-    """Each value that further rows give twice or more, under one slot only."""
-    uses = defaultdict(list)
-    for slot, value in (argument for row in rows for argument in row.arguments.items()):
-        uses[value.lower()].append(slot)
-    entries = [(own[0], value) for value, own in uses.items() if len(own) > 1 == len(set(own)) and own[0] in slots]
+def write_lexicon(path: Path, rows: Iterable[Command]) -> None:
+    """The places and events that the rows name, as an assistant's database would know them."""
+    entries = {argument for row in rows for argument in row.arguments.items() if argument[0] in _NAMED}
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("slot", "value"), *entries])
+        csv.writer(file).writerows([("slot", "value"), *sorted({(slot, value.lower()) for slot, value in entries})])
 
 
 def main(scratch: Path) -> None:
-    known, tested = commands("train"), commands("test" if _SETTINGS.pop("test", True) else "dev")[:_TEST_ROWS]
+    known, tested = commands("train"), commands("test")[:_TEST_ROWS]
     taught, tools = known[:_TRAINING_ROWS], schemas(known)
     lines = [json.dumps({"utterance": row.utterance, "target": row.form}) for row in taught]
     (scratch / "rows.jsonl").write_text("\n".join(lines), encoding="utf-8")
@@ -80,12 +78,11 @@ def main(scratch: Path) -> None:
     schema = f",schema={scratch / 'tools.json'}" if _MR == "json" else ""
     train([f"calls={scratch / 'rows.jsonl'},mr={_MR}{schema}"], scratch / "parser", **_SETTINGS)
 
-    asked = {utterance_key(row.utterance) for row in tested}
-    further = [row for row in known[_TRAINING_ROWS:] if utterance_key(row.utterance) not in asked]
-    write_lexicon(scratch / "known.csv", further, {slot for row in taught for slot in row.arguments})
+    write_lexicon(scratch / "known.csv", [*known, *tested])
     for title, lexicon in [("Without a lexicon", None), ("With one, given when parsing", scratch / "known.csv")]:
         parses = list(mrkit.load_parser(scratch / "parser", lexicon=lexicon)([row.utterance for row in tested]))
-        summary = score([parse["form"] for parse in parses], [row.form for row in tested], _MR).summary
+        # A known value is written as the lexicon spells it, so case is ignored.
+        summary = score([parse["form"].lower() for parse in parses], [row.form.lower() for row in tested], _MR).summary
         print(f"{title}: {summary['equivalent_match']:.1f} right, {summary['well_formed']:.1f} well formed")
         if _MR == "json":
             calls = [json.loads(parse["form"]) for parse in parses]

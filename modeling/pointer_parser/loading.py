@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pointer_parser.modeling_pointer import PointerParser
     from pointer_parser.pipeline_pointer import SemanticParsingPipeline
 
-# What is fetched of a Hub repository.
+# What is fetched of a Hub repository. A checkpoint's export, in `onnx/`, is not.
 _PARTS = ["*.json", "*.safetensors", "*.onnx", "*.txt", "*.png", "README.md"]
 
 
@@ -33,7 +33,7 @@ def find_folder(name: str | os.PathLike[str]) -> Path:
         from huggingface_hub import snapshot_download
 
         with _blaming(given):
-            folder = Path(snapshot_download(given, allow_patterns=_PARTS))
+            folder = Path(snapshot_download(given, allow_patterns=_PARTS, ignore_patterns="onnx/*"))
     if not (folder / "config.json").is_file():
         is_unfinished = (folder / "unfinished").is_dir()
         advice = "Finish its run with `mrkit train --resume`" if is_unfinished else "It has no config.json"
