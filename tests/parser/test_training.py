@@ -162,3 +162,11 @@ def test_muon_evens_out_singular_values_and_keeps_their_vectors():
 def test_a_short_run_with_the_pretrained_encoder(mrkit):
     mrkit("train", "--task", "example/funql", "--steps", 120, "--output", "run")
     assert mrkit.json("eval", "run")["example/funql"]["exact_match"] >= 80
+
+
+def test_scant_rows_keep_the_whole_encoder_unless_it_was_set():
+    assert load_recipe().for_rows(300) == load_recipe()
+    scant = load_recipe().for_rows(299)
+    assert (scant.encoder_layers, scant.encoder_learning_rate) == (0, 1e-4)
+    for recipe in (load_recipe(encoder_layers=3), load_recipe("plain"), load_recipe("best")):
+        assert recipe.for_rows(10) == recipe

@@ -47,6 +47,7 @@ def make_plan(
         fingerprints = earlier.fingerprints
     else:
         rows = [replace(task, splits=hold_out(task.splits, task.name)) for task in rows]
+        recipe = recipe.for_rows(sum(len(task.splits[TRAIN]) for task in rows))
         config, tokenizer, weights = load_encoder(recipe)
         recipe = replace(recipe, encoder_layers=config.encoder_config.num_hidden_layers)
         fingerprints = Fingerprints()

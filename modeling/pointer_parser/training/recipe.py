@@ -6,7 +6,7 @@ import math
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,7 @@ _MAY_BE_ZERO = (
     "rehearsal_rows",
     "recombine",
     "tagging",
+    "scant_rows",
 )
 _BUDGETS = ("steps", "epochs", "minutes")
 # Without a budget, a task of n rows is shown this many times the square root of n.
@@ -101,6 +102,7 @@ class Recipe:
     patience: int = 0
     checkpoint_seconds: float = 120.0
     seed: int = 0
+    scant_rows: int = 300
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -110,6 +112,12 @@ class Recipe:
             raise MrkitError(f"decoder_size ({self.decoder_size}) must be a multiple of decoder_heads.")
         if sum(bool(getattr(self, name)) for name in _BUDGETS) > 1:
             raise MrkitError("Give only one of steps, epochs and minutes.")
+
+    def for_rows(self, count: int) -> Recipe:
+        """With very few rows, what the encoder knew before counts most, and there is time for all of its layers."""
+        if count >= self.scant_rows:
+            return self
+        return replace(self, encoder_layers=0, encoder_learning_rate=self.encoder_learning_rate / 2)
 
     def planned_steps(self, sizes: Sequence[int], rows_per_step: int) -> int:
         """The number of steps, unless `minutes` decides it."""
@@ -153,6 +161,9 @@ def _overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
         merged |= dict.fromkeys(_BUDGETS, 0)
     if changes.get("encoder") not in (None, base.get("encoder", Recipe.encoder)):
         merged["encoder_layers"] = 0
+    # Settings that someone chose for the encoder hold for any number of rows.
+    if any(name.startswith("encoder") for name in changes):
+        merged["scant_rows"] = 0
     return merged | dict(changes)
 
 
