@@ -5,10 +5,9 @@ INSTALLED := .venv/.installed
 .PHONY: quickstart test lint bench gpu-check
 
 quickstart: $(INSTALLED)
-	$(BIN)/mrkit compare example
+	$(BIN)/mrkit compare example --aligned
+	$(BIN)/mrkit advise example/sql
 	$(BIN)/mrkit parse modeling/checkpoint --task geoquery/funql "name the rivers that flow through nevada"
-	$(BIN)/mrkit parse modeling/checkpoint --task top "Find a jazz concert in Portland next Friday"
-	$(BIN)/mrkit parse modeling/checkpoint --task nlmaps "How many museums does Lyon have?"
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
