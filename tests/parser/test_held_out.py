@@ -6,10 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from mr_corpora.rows import Row
 from mr_corpora.source import parse_source
+from mr_corpora.splits import DEV, TEST, TRAIN
 from mr_forms import MrkitError
 from pointer_parser.evaluation import evaluate
+from pointer_parser.fingerprints import Fingerprints, fingerprints_of
 from pointer_parser.training import train
+from pointer_parser.training.tasks import TaskRows, choose_late_rows
 
 TOWNS = [a + b for a in ("Ab", "Cor", "Del", "Fo", "Gal", "Hin") for b in ("ton", "ford", "by", "wick", "ham")]
 
@@ -73,6 +77,16 @@ def test_fine_tuning_never_trains_on_what_the_parser_held_out(trained, recipe, w
     record = train(["mine.tsv,mr=sql,dev=held.tsv,test=held.tsv"], "run", recipe, start=trained, steps=2)
     assert record["tasks"]["mine"]["rows"]["train"] == 40
     assert evaluate("run", ["example/sql"])["example/sql"].scores.summary["seen_in_training"] == 0
+
+
+def test_the_last_pass_of_fine_tuning_spares_dev_rows_that_were_never_trained_on(write):
+    named, drawn_before, drawn_now, others, new = (Row(town, "f()") for town in TOWNS[:5])
+    source = parse_source(f"calls={write('new.tsv', lines('show')[0])},mr=term")
+    splits = {TRAIN: [new], DEV: [named, drawn_before, drawn_now, others], TEST: []}
+    task = TaskRows("calls", source.formalism, splits, source)
+    held_out = {"calls": {DEV: fingerprints_of([named, drawn_before])}, "other": {DEV: fingerprints_of([others])}}
+    choose_late_rows([task], Fingerprints(fingerprints_of([drawn_before, others]), held_out))
+    assert task.late == [drawn_before, drawn_now]
 
 
 def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog):

@@ -53,8 +53,7 @@ def make_plan(
         fingerprints = Fingerprints()
     guard_against_leaks(rows)
     if recipe.last_pass_share and recipe.keep == "dev-exact-match" and not recipe.patience:
-        others = fingerprints.held_out.keys() - {source.name for source in sources}
-        choose_late_rows(rows, set().union(*map(fingerprints.held_by, others)))
+        choose_late_rows(rows, fingerprints)
 
     known = {task.name: task for task in config.read_tasks()}
     chains = choose_chains(rows, known, recipe.rewrite, "rewrite" in asked)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from mr_corpora.rows import Row
 from mr_corpora.source import CorpusSource, Source
 from mr_corpora.splits import DEV, TEST, TRAIN, Splits, drop_leaks
 from mr_forms import Formalism, MrkitError
-from pointer_parser.fingerprints import fingerprint, fingerprints_of
+from pointer_parser.fingerprints import Fingerprints, fingerprint, fingerprints_of
 from pointer_parser.held_out import is_public
 from pointer_parser.json_schema import Schema
 from pointer_parser.training.schemas.checking import conforming
@@ -108,20 +108,19 @@ def guard_against_leaks(tasks: Sequence[TaskRows]) -> None:
             logger.info("%s: dropped %d training rows whose utterance another task holds out.", task.name, task.leaked)
 
 
-def choose_late_rows(tasks: Sequence[TaskRows], held_out_earlier: Container[str]) -> None:
+def choose_late_rows(tasks: Sequence[TaskRows], earlier: Fingerprints) -> None:
     """A small task cannot spare the dev rows that were drawn from its own, so it gets them back in the end.
 
     Dev rows that the user or a corpus named as such stay held out, and so does whatever another task holds out.
+    So does every row that the `earlier` runs of a fine-tuned parser held out and never trained on.
     """
     drawing = [
         task for task in tasks if task.source and DEV not in task.source.splits and len(task.splits[TRAIN]) < _SMALL
     ]
     held_out = fingerprints_of(row for task in tasks for row in task.splits[TEST])
     held_out |= fingerprints_of(row for task in tasks if task not in drawing for row in task.splits[DEV])
+    given = {task.name for task in tasks if task.source}
+    for name in earlier.held_out:
+        held_out |= earlier.held_by(name) - earlier.trained if name in given else earlier.held_by(name)
     for task in drawing:
-        hashes = map(fingerprint, task.splits[DEV])
-        task.late = [
-            row
-            for row, hashed in zip(task.splits[DEV], hashes, strict=True)
-            if hashed not in held_out and hashed not in held_out_earlier
-        ]
+        task.late = [row for row in task.splits[DEV] if fingerprint(row) not in held_out]
