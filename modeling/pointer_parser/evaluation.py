@@ -68,7 +68,7 @@ class Examiner:
         split: str,
         device: str | None,
         options: dict[str, Any],
-        lexicon: str | None = None,
+        lexicon: str | os.PathLike[str] | None = None,
     ) -> None:
         if split_name(split) not in SPLITS:
             raise unknown("split", split, ["test", "dev", "train"])
@@ -244,9 +244,10 @@ def evaluate(
     skip_invalid: bool = False,
     by_label: bool = False,
     device: str | None = None,
+    lexicon: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> dict[str, Evaluation]:
     """Score a checkpoint or an export on `tasks`: its own, all by default, or SOURCEs, which `options` apply to."""
-    examiner = Examiner(model, split, device, options)
+    examiner = Examiner(model, split, device, options, lexicon)
     settings = {"timeout": timeout, "by_label": by_label}
     return examiner.measure(examiner.exams(tasks), num_beams, skip_invalid, database, predicates, **settings)

@@ -16,6 +16,7 @@ from mr_forms import MrkitError, get_formalism
 from mrkit import load_parser
 from pointer_parser import lexicon_rows
 from pointer_parser.copying import Words
+from pointer_parser.evaluation import evaluate
 from pointer_parser.exporting import export
 from pointer_parser.known_values import PENALTY
 from pointer_parser.lexicon import Lexicon
@@ -229,6 +230,14 @@ def test_the_pipeline_takes_rows():
     rows = [{"slot": "stateid", "value": "Nevada", "synonym": "sagebrush"}]
     parser = pipeline("semantic-parsing", model=str(CHECKPOINT), trust_remote_code=True, lexicon=rows)
     assert "stateid('nevada')" in parser("name the rivers in sagebrush", task="geoquery/funql")["form"]
+
+
+def test_evaluating_in_python_takes_a_lexicon(write):
+    form = "answer(river(traverse_2(stateid('nevada'))))"
+    rows = write("rows.tsv", f"name the rivers that flow through NV\t{form}\n")
+    lexicon = write("a.csv", "slot,value,synonym\nstateid,Nevada,NV")
+    found = evaluate(CHECKPOINT, [f"geoquery/funql={rows},test={rows}"], lexicon=lexicon)
+    assert found["geoquery/funql"].predictions == [form]
 
 
 @pytest.mark.parametrize("command", ["parse", "eval", "serve", "demo", "train"])
