@@ -58,7 +58,7 @@ def _size(rows: dict[str, int | None], split: str) -> str:
 @options.with_reading_options
 def export(
     sources: Annotated[list[str], Argument(help=f"A corpus stands for all its formalisms. {options.SOURCE_HELP}")],
-    output: Annotated[Path, Option(help="The folder to write.")],
+    output: Annotated[Path, Option(help="A new or empty folder, or an earlier export of the same.")],
     reading: options.ReadingOptions = options.UNSET,
     as_json: options.AsJson = False,
 ) -> None:

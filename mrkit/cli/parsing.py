@@ -22,7 +22,7 @@ from mrkit.extras import engine_of, needing
 Tasks = Annotated[
     list[str] | None, Option(help=f"One of the parser's tasks (by default all), or {options.SOURCE_HELP}")
 ]
-Beams = Annotated[int, Option(min=1, help="The width of the beam. 1 is greedy search.")]
+Beams = Annotated[int, Option(min=1, help="The width of the beam, up to 64. 1 is greedy search.")]
 
 
 def parse(
@@ -30,7 +30,7 @@ def parse(
     utterances: Annotated[list[str] | None, Argument(help="Without any, one a line from standard input.")] = None,
     task: Annotated[str | None, Option(help="Which of the parser's tasks, if it has several.")] = None,
     beams: Beams = 4,
-    n_best: Annotated[int | None, Option(min=1, help="Give this many forms, with their scores.")] = None,
+    n_best: Annotated[int | None, Option(min=1, help="Give up to this many forms, with their scores.")] = None,
     now: Annotated[
         str | None, Option(help="Count a schema's dates and times from this one, such as 2025-03-12T10:30, for --json.")
     ] = None,

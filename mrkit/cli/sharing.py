@@ -47,7 +47,7 @@ def demo(
     device: options.Device = None,
     lexicon: options.Lexicon = None,
 ) -> None:
-    """Open the app that parses questions and compares notations."""
+    """Open the app that parses questions, and compares and advises on notations."""
     model = model or _shipped_model()
     if lexicon and not model:
         raise MrkitError("A lexicon needs a parser. Name one with --model.")

@@ -15,7 +15,7 @@ from mrkit.extras import engine_of, needing
 
 def export(
     model: Annotated[str, Argument(help="A checkpoint's folder or Hub id.")],
-    output: Annotated[Path, Option(help="A new folder for the export.")],
+    output: Annotated[Path, Option(help="A new or empty folder for the export.")],
     as_float: Annotated[bool, Option("--float", help="Keep float32 weights, in place of int8.")] = False,
     as_json: options.AsJson = False,
 ) -> None:

@@ -15,12 +15,17 @@ from mrkit.cli.output import print_json, print_table
 from mrkit.extras import needing
 from mrkit.tables import number
 
+_TASK_HELP = (
+    f"Repeat it for several. {options.SOURCE_HELP} "
+    "Add `,schema=FILE` for JSON, and `,out-of-scope=FILE` for utterances that it does not cover."
+)
+
 
 @options.with_reading_options
 def train(
     context: typer.Context,
-    output: Annotated[Path, Option(help="A new folder for the parser.")],
-    task: Annotated[list[str] | None, Option(help=f"Repeat it for several. {options.SOURCE_HELP}")] = None,
+    output: Annotated[Path, Option(help="A new or empty folder for the parser.")],
+    task: Annotated[list[str] | None, Option(help=_TASK_HELP)] = None,
     recipe: options.RecipeName = "laptop",
     architecture: Annotated[str | None, Option(help="single, 1-to-n or 1-to-1.")] = None,
     sampling: Annotated[
@@ -28,7 +33,7 @@ def train(
         Option(help="uniform, proportional, log-proportional, square-root, power, annealed, inverse or loss."),
     ] = None,
     encoder: options.Encoder = None,
-    start: Annotated[str | None, Option("--from", help="A trained parser to fine-tune.")] = None,
+    start: Annotated[str | None, Option("--from", help="A checkpoint to fine-tune: its folder or Hub id.")] = None,
     rehearse: Annotated[
         int | None, Option(min=0, help="How many of a task's rows are saved, for fine-tuning to train on again.")
     ] = None,
@@ -43,13 +48,15 @@ def train(
     steps: options.Steps = None,
     epochs: options.Epochs = None,
     minutes: options.Minutes = None,
-    seed: Annotated[int | None, Option(help="Decides the first weights, the batches and dropout.")] = None,
+    seed: Annotated[
+        int | None, Option(help="Decides the first weights, recombination, batches and dropout, but not the splits.")
+    ] = None,
     batch_size: Annotated[int | None, Option(help="Rows a process takes at once.")] = None,
     accumulation: Annotated[int | None, Option(help="Batches whose gradients make one step.")] = None,
     mixed_precision: options.MixedPrecision = None,
     tracker: Annotated[list[str] | None, Option(help="An Accelerate tracker, such as tensorboard or wandb.")] = None,
     half: Annotated[bool, Option("--half", help="Store the weights as fp16.")] = False,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in the output folder.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the stopped run in the output folder.")] = False,
     reading: options.ReadingOptions = options.UNSET,
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
