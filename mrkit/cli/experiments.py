@@ -127,9 +127,13 @@ def _with_training(
     from mrkit.experiments.trust.study import reproduce_trust
 
     five = parse_sources(studies.FIVE_CORPORA)
+    if lab.test_rows and experiment in (Experiment.ISS, Experiment.LEARNABILITY) and not given:
+        raise MrkitError(f"The experiment '{experiment}' chooses its own test rows. Leave out --test-rows.")
     if experiment == Experiment.ISS:
         if given:
             raise MrkitError("The experiment 'iss' takes no sources.")
+        if lab.settings["epochs"] or lab.settings["minutes"]:
+            raise MrkitError("The paper's parsers take their budget as --steps.")
         return reproduce_iss_parsers(lab)
     if experiment == Experiment.LEARNABILITY:
         return reproduce_learnability(lab, given) if given else reproduce_trust(lab, listed_corpora())

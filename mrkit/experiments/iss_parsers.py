@@ -15,7 +15,7 @@ from metric_iss import iss
 from mr_corpora.databases import engine_for
 from mr_corpora.rows import Row
 from mr_corpora.source import Source, parse_source, parse_sources
-from mr_corpora.splits import SPLITS, TEST, TRAIN
+from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN
 from mr_forms.scoring import score
 from mrkit.experiments import iss_paper as paper
 from mrkit.experiments.baselines.learning import train_baseline
@@ -24,15 +24,16 @@ from mrkit.experiments.correlation import PREDICTORS, correlate
 from mrkit.experiments.lab import Lab, rows_digest, spread, with_deviation
 from mrkit.experiments.learnability import learnable
 from mrkit.experiments.ledger import Figures
-from mrkit.experiments.resplitting import rows_of_new_templates, shared_questions
+from mrkit.experiments.resplitting import rows_of_new_templates, shared_questions, template_groups
 from mrkit.tables import Report, Table, number
 
 logger = logging.getLogger("mrkit")
 
 QUESTIONS, TEMPLATES = KINDS = ("question", "template")
 MEASURES = ("exact_match", "execution_match")
-# Its runs take the longest and its test set is the largest, so it gets one seed.
-_LARGE = "atis"
+# It gets one seed, as its runs are long. Its test rows are written unlike the rest in SQL and lambda calculus, where
+# few could match exactly. So they serve only for execution.
+_ATIS = "atis"
 _TEMPLATE_SHARE, _MOST_TEST_ROWS = 0.25, 500
 _NAMES = {"seq2prod": "Seq2Prod", "seq2seq": "Seq2Seq", "exact_match": "exact", "execution_match": "execution"}
 
@@ -41,9 +42,10 @@ _NAMES = {"seq2prod": "Seq2Prod", "seq2seq": "Seq2Seq", "exact_match": "exact", 
 def _seeded_template_split(corpus: str) -> dict[str, tuple[list[Row], list[Row]]]:
     """By formalism. All four hold out the same questions, and none of their templates is left in training."""
     sources = [learnable(source) for source in parse_sources([corpus])]
-    rows = [list(own.values()) for own in shared_questions(sources, SPLITS)]
+    rows = [list(own.values()) for own in shared_questions(sources, (TRAIN, DEV) if corpus == _ATIS else SPLITS)]
     room = min(round(_TEMPLATE_SHARE * len(rows[0])), _MOST_TEST_ROWS)
-    held = rows_of_new_templates([(own, source.formalism) for own, source in zip(rows, sources, strict=True)], room, 0)
+    groups = template_groups([(own, source.formalism) for own, source in zip(rows, sources, strict=True)])
+    held = rows_of_new_templates(groups, room, seed=0, largest=room // 8)
     return {
         source.formalism.name: ([row for at, row in enumerate(own) if at not in held], [own[at] for at in sorted(held)])
         for own, source in zip(rows, sources, strict=True)
@@ -85,10 +87,15 @@ class Cell:
             (train, test), source, started = self.rows(), self.source, time.monotonic()
             baseline = train_baseline(parser, train, source.formalism.notation, settings)
             cost = {"steps": settings.planned_steps(len(train)), "seconds": round(time.monotonic() - started, 1)}
-            predictions = baseline.parse([row.utterance for row in test])
-            engine = engine_for(source.formalism, source)._asdict()
-            summary = score(predictions, [row.target for row in test], source.formalism, **engine).summary
-            return cost | {key: summary[key] for key in ("rows", *MEASURES, "equivalent_match", "well_formed")}
+
+            def scores(rows: Sequence[Row], **engine: Any) -> Figures:
+                predictions = baseline.parse([row.utterance for row in rows])
+                return score(predictions, [row.target for row in rows], source.formalism, **engine).summary
+
+            summary = scores(test, **engine_for(source.formalism, source)._asdict())
+            if (self.corpus, self.kind) == (_ATIS, QUESTIONS):
+                summary["exact_match"] = scores(source.rows(DEV))["exact_match"]
+            return cost | {key: summary[key] for key in ("rows", *MEASURES, "well_formed")}
 
         label = [parser, self.corpus, self.mr, self.kind, seed]
         return lab.ledger.figures(label, lambda: [asdict(settings), rows_digest(*self.rows())], measure)
@@ -97,7 +104,7 @@ class Cell:
         point = {"corpus": self.corpus, "name": self.mr, **self.predictors(lab)}
         for parser in BASELINES:
             label = [parser, self.corpus, self.mr, self.kind]
-            seeds = lab.ledger.seeds(1 if self.corpus == _LARGE else lab.seeds, label)
+            seeds = lab.ledger.seeds(1 if self.corpus == _ATIS else lab.seeds, label)
             runs = [self.run(lab, parser, seed) for seed in seeds]
             point[parser] = {measure: spread([run[measure] for run in runs]) for measure in MEASURES}
         return point
@@ -153,5 +160,7 @@ def reproduce_iss_parsers(lab: Lab, corpora: Sequence[str] = tuple(paper.K)) -> 
     notes = [
         "A negative r is as predicted. Prolog's variables are renamed A, B, C and so on, in order of appearance.",
         "GeoQuery's template split is the published one. Those of ATIS and Jobs are drawn here, with a fixed seed.",
+        "ATIS's exact match is on its dev rows, since its test rows are written in another style.",
+        "45 of the 140 test utterances of Jobs' question split are also in its training rows.",
     ]
     return Report(tables, notes, data)

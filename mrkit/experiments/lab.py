@@ -53,6 +53,11 @@ def with_deviation(mean: float, deviation: float | None) -> str:
     return f"{mean:.1f}" + ("" if deviation is None else f" ± {deviation:.1f}")
 
 
+def non_defaults(recipe: Recipe) -> dict[str, Any]:
+    """So that a setting which a later version adds does not make finished runs look like others."""
+    return {name: setting for name, setting in asdict(recipe).items() if setting != getattr(Recipe, name)}
+
+
 def rows_digest(*splits: Sequence[Row]) -> str:
     return digest([[row[:2] for row in rows] for rows in splits])
 
@@ -115,7 +120,7 @@ class Lab:
 
         return self.ledger.figures(
             [*self._label(model, sources, changes), seed],
-            lambda: [asdict(recipe), self.test_rows, *map(self._digest, sources)],
+            lambda: [non_defaults(recipe), self.test_rows, *map(self._digest, sources)],
             measure,
         )
 

@@ -28,7 +28,7 @@ class Ledger:
     is_closed: bool = False
 
     def figures(self, label: Sequence[object], setup: Callable[[], Any], measure: Callable[[Path], Figures]) -> Figures:
-        """`setup` gives all else that decides the figures, so none is ever stale. `measure` may use a folder's path."""
+        """A run is repeated for another `setup` or version of mrkit. `measure` gets a path for its own folder."""
         if self.is_closed:
             return self._recorded(label)
         path = self.folder / f"{_file_name(label)}.{digest([VERSION, label, setup()])}.json"

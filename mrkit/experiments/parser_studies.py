@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -143,17 +144,29 @@ def reproduce_cfq(lab: Lab, splits: Sequence[Source], others: Sequence[Source], 
     return grid.report("Architecture")
 
 
+def _shares_of_steps(lab: Lab, sources: Sequence[Source]) -> dict[str, int]:
+    """`--steps` is for all tasks together, so that each gets as many beside a large task as beside a small one."""
+    if not lab.settings.get("steps") or lab.recorded:
+        return {}
+    roots = {source.name: math.sqrt(len(source.rows())) for source in sources}
+    return {name: round(lab.settings["steps"] * root / sum(roots.values())) or 1 for name, root in roots.items()}
+
+
 def reproduce_pairs(lab: Lab, sources: Sequence[Source], models: Sequence[str]) -> Report:
     """One run of a pair gives both of its cells: each task is the other's auxiliary."""
     _refuse_one(sources)
     grid, models = _Grid(lab, sources), _chosen("architecture", models, ARCHITECTURES)
+    shares = _shares_of_steps(lab, sources)
+
+    def budget(*tasks: Source) -> dict[str, Any]:
+        return {"steps": sum(shares[task.name] for task in tasks)} if shares else {}
+
     for source in sources if "single" in models else ():
-        grid.add(
-            "single", source, lab.runs("single", [source]), figure(PAPER["architectures"]["single"], corpus_of(source))
-        )
+        runs = lab.runs("single", [source], **budget(source))
+        grid.add("single", source, runs, figure(PAPER["architectures"]["single"], corpus_of(source)))
     for model in [model for model in models if model in _SHARED]:
         for pair in combinations(sources, 2):
-            runs = lab.runs(model, pair)
+            runs = lab.runs(model, pair, **budget(*pair))
             for auxiliary, main in (pair, pair[::-1]):
                 corpus = corpus_of(auxiliary) or ""
                 row = PAPER["pairs"][model].get(corpus.partition("/")[0], ()) if corpus in PAPER["caveats"] else ()

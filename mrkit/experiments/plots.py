@@ -19,6 +19,7 @@ _MAKER = "mrkit"
 def _save(figure: Figure, path: Path) -> Path:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path = _own_path(path)
     figure.savefig(path, dpi=110, metadata={"Software": _MAKER})
     return path

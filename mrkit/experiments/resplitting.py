@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -47,19 +47,23 @@ def shared_questions(sources: Sequence[Source], splits: Sequence[str]) -> list[Q
     return [{key: rows[key] for key in keys} for rows in found]
 
 
-def rows_of_new_templates(notations: Sequence[tuple[Sequence[Row], Formalism]], room: int, seed: int) -> set[int]:
-    """The indices of at most `room` rows whose templates no other row has, in any of the notations of those rows."""
+def template_groups(notations: Sequence[tuple[Sequence[Row], Formalism]]) -> list[int]:
+    """A number for each question. Two have the same if they share a template in any notation, even through others."""
     linked = DisjointSet(range(len(notations[0][0])))
     for rows, formalism in notations:
         templates = Templates(Candidate([row.target for row in rows], formalism), skip_invalid=False)
         first_of_template: dict[int, int] = {}
         for index, template in enumerate(templates.unit_of_row.tolist()):
             linked.merge(first_of_template.setdefault(template, index), index)
-    groups = defaultdict(list)
-    for index in linked:
-        groups[linked[index]].append(index)
-    held: set[int] = set()
-    for group in random.Random(seed).sample(list(groups.values()), len(groups)):
-        if len(held) + len(group) <= room:
-            held.update(group)
-    return held
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(linked[index], len(numbers)) for index in linked]
+
+
+def rows_of_new_templates(groups: Sequence[int], room: int, seed: int, largest: int | None = None) -> set[int]:
+    """The indices of at most `room` rows, in whole groups. One `largest` group could otherwise decide the score."""
+    sizes, held = Counter(groups), set()
+    for group in random.Random(seed).sample(sorted(sizes), len(sizes)):
+        if sizes[group] <= min(room, largest or room):
+            held.add(group)
+            room -= sizes[group]
+    return {index for index, group in enumerate(groups) if group in held}

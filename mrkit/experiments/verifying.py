@@ -17,7 +17,7 @@ from mr_corpora.rows import Row
 from mr_corpora.source import Source
 from mr_corpora.splits import DEV, TEST, TRAIN, hold_out
 from mr_forms import MrkitError
-from mrkit.experiments.resplitting import GivenRows, rows_of_new_templates
+from mrkit.experiments.resplitting import GivenRows, rows_of_new_templates, template_groups
 from pointer_parser.evaluation import evaluate
 from pointer_parser.training import train
 from pointer_parser.training.recipe import NONE, Recipe
@@ -112,5 +112,5 @@ def verify(source: Source, rewrites: Sequence[str], recipe: Recipe, skip_invalid
 def _split_by_template(rows: list[Row], source: Source, seed: int) -> tuple[list[Row], list[Row]]:
     """The rows to train on, and those whose templates none of them has."""
     room = min(round(_TEMPLATE_SHARE * len(rows)), _MOST_HELD_OUT)
-    held = rows_of_new_templates([(rows, source.formalism)], room, seed)
+    held = rows_of_new_templates(template_groups([(rows, source.formalism)]), room, seed)
     return [row for index, row in enumerate(rows) if index not in held], [rows[index] for index in sorted(held)]

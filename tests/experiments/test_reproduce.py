@@ -1,5 +1,6 @@
 """Each experiment, at a tiny budget."""
 
+import json
 import re
 from pathlib import Path
 
@@ -51,6 +52,39 @@ def test_pairs(reproduce):
         "1-to-n + funql": ["lambda"],
         "1-to-n + lambda": ["funql"],
     }
+
+
+def test_a_task_gets_the_same_steps_alone_and_in_a_pair(reproduce):
+    reproduce("pairs", "--architecture", "1-to-1", "--architecture", "single")
+    steps = {path.name.split(".")[1]: json.loads(path.read_text())["steps"] for path in Path("runs").glob("*.json")}
+    assert steps == {"funql": 3, "lambda": 3, "funql+lambda": 6}
+
+
+def test_recorded_runs_are_printed_with_any_budget(reproduce, mrkit):
+    found, _ = reproduce("learnability")
+    again = mrkit.json(
+        "reproduce",
+        "learnability",
+        "funql.tsv,mr=funql",
+        "lambda.tsv,mr=lambda",
+        "--recorded",
+        "runs",
+        "--output",
+        "new",
+    )
+    assert again["points"] == found["points"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("learnability --recipe paper", "no recipe"),
+        ("iss --train --epochs 2", "--steps"),
+        ("iss --train --test-rows 9", "own test rows"),
+    ],
+)
+def test_what_an_experiment_cannot_use_is_refused(mrkit, arguments, cause):
+    assert cause in mrkit.refusal("reproduce", *arguments.split())
 
 
 def test_cfq(reproduce, write):

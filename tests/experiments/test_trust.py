@@ -16,8 +16,15 @@ from mrkit.experiments.trust.study import reproduce_trust
 TRAILS = Corpus("trails", "exploring", 2, ["example/sql", "example/sql+joins", "example/funql"])
 
 
-def point(name, right, iss, corpus="a"):
-    return Point(corpus, "exploring", name, {"iss": iss}, {"p": {"k": "1" * right + "0" * (100 - right)}})
+def point(name, right, iss, corpus="a", templates=range(100)):
+    verdicts = {"p": {"k": "1" * right + "0" * (100 - right)}}
+    return Point(corpus, "exploring", name, {"iss": iss}, verdicts, {"k": list(templates)})
+
+
+def test_many_rows_of_one_template_are_no_real_difference():
+    templates = [*range(70), *[70] * 30]
+    [pair] = find_rivals([point("a", 100, 1, templates=templates), point("b", 70, 2, templates=templates)], "p", ["k"])
+    assert pair.gain == 30 and not pair.really_differ
 
 
 def test_only_real_differences_within_a_corpus_count():
@@ -54,8 +61,9 @@ def test_the_list_is_large_enough():
 def test_recorded_runs_give_the_same_tables(recipe):
     trained = reproduce_trust(Lab(Path("runs"), str(recipe), {"steps": 2}, 1), [TRAILS])
     assert trained.tables == reproduce_trust(Lab(Path("out"), "laptop", {}, 3, recorded=Path("runs")), [TRAILS]).tables
-    with_joins, without, _ = trained.data["points"]
-    assert without["aligned_iss"] < with_joins["aligned_iss"] and without["actions"] < with_joins["actions"]
+    plain, rewritten, _ = trained.data["points"]
+    assert rewritten["aligned_iss"] < plain["aligned_iss"] and rewritten["actions"] < plain["actions"]
+    assert {"runs", "deviation", "equivalent_match", "ci_low", "pairs"} <= plain.keys()
     assert not [path for path in Path("runs").iterdir() if path.is_dir()] and Path("out/learnability.png").is_file()
 
 

@@ -98,6 +98,19 @@ def test_a_subquery_becomes_a_whole_question():
     assert asked == {"SELECT port.name FROM port WHERE port.land = 'eire'"}
 
 
+def test_a_condition_stays_with_its_table_without_qualifiers():
+    rows = [(f"list ships in {port}", f"select id from ship where home = '{port}'") for port in ("cork", "oban")]
+    rows += [(f"list ports in {land}", f"select id from port where land = '{land}'") for land in ("eire", "alba")]
+    rows += [
+        (f"list ships in cork of {firm}", f"select id from ship where home = 'cork' and firm = '{firm}'")
+        for firm in "xy"
+    ]
+    made = made_from("sql", rows).values()
+    assert len(made) > 3 and all(
+        ("from port" in form) == ("land" in form) != ("home" in form or "firm" in form) for form in made
+    )
+
+
 def test_no_variable_is_left_with_one_use():
     rows = [row[:2] for row in parse_source("example/prolog").rows()]
     made = made_from("prolog", rows).values()

@@ -15,7 +15,7 @@ from pointer_parser.loading import load_parts, load_pipeline
 from pointer_parser.training import train
 from pointer_parser.training.learner import Learner
 from pointer_parser.training.muon import even_out
-from pointer_parser.training.recipe import load_recipe
+from pointer_parser.training.recipe import Recipe, load_recipe
 
 TWO = ["example/funql", "example/sql"]
 
@@ -168,5 +168,5 @@ def test_scant_rows_keep_the_whole_encoder_unless_it_was_set():
     assert load_recipe().for_rows(300) == load_recipe()
     scant = load_recipe().for_rows(299)
     assert (scant.encoder_layers, scant.encoder_learning_rate) == (0, 1e-4)
-    for recipe in (load_recipe(encoder_layers=3), load_recipe("plain"), load_recipe("best")):
+    for recipe in (load_recipe(encoder_layers=3), load_recipe("plain"), Recipe(encoder_layers=2)):
         assert recipe.for_rows(10) == recipe

@@ -115,7 +115,8 @@ class Recipe:
 
     def for_rows(self, count: int) -> Recipe:
         """With very few rows, what the encoder knew before counts most, and there is time for all of its layers."""
-        if count >= self.scant_rows:
+        own = self.encoder, self.encoder_layers, self.encoder_learning_rate
+        if count >= self.scant_rows or own != (Recipe.encoder, Recipe.encoder_layers, Recipe.encoder_learning_rate):
             return self
         return replace(self, encoder_layers=0, encoder_learning_rate=self.encoder_learning_rate / 2)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from mr_corpora.rows import Row
 from mr_corpora.source import Source, parse_source
 from mr_corpora.splits import DEV, TRAIN
-from mrkit.experiments.resplitting import rows_of_new_templates, shared_questions
+from mrkit.experiments.resplitting import rows_of_new_templates, shared_questions, template_groups
 
 EXPLORING, CONFIRMING = ROLES = ("exploring", "confirming")
 RANDOM, TEMPLATE = KINDS = ("random", "template")
@@ -34,8 +34,9 @@ class Notation(NamedTuple):
 
 class Fold(NamedTuple):
     train: list[Row]
-    # By kind.
+    # By kind: the rows, and the number of each one's template.
     held_out: dict[str, list[Row]]
+    templates: dict[str, list[int]]
 
 
 @dataclass(frozen=True)
@@ -60,19 +61,32 @@ class Corpus:
         """By source: the same training questions in the same order. No corpus's test rows are used."""
         return self._sample(TRAIN, _MOST_QUESTIONS)
 
+    @cached_property
+    def _all(self) -> tuple[dict[str, list[Row]], list[int]]:
+        """The rows, then any dev rows that stand for new templates, and the template of each."""
+        dev = self._sample(DEV, self._room) if self.new_templates_in_dev else {}
+        rows = {name: own + dev.get(name, []) for name, own in self.rows.items()}
+        return rows, template_groups([(own, self.sources[name].formalism) for name, own in rows.items()])
+
+    @property
+    def _room(self) -> int:
+        return round(_HELD_SHARE * len(next(iter(self.rows.values()))))
+
     def fold(self, source: str, seed: int) -> Fold:
         """One parser serves both kinds of split, since both are held out from it. Each seed draws them anew."""
-        rows = self.rows[source]
-        room = round(_HELD_SHARE * len(rows))
+        rows, groups, room = self._all[0][source], self._all[1], self._room
         if self.new_templates_in_dev:
-            by_template, new_templates = set(), self._sample(DEV, room)[source]
+            by_template = set(range(len(self.rows[source]), len(rows)))
         else:
-            notations = [(own, self.sources[name].formalism) for name, own in self.rows.items()]
-            by_template = rows_of_new_templates(notations, room, seed)
-            new_templates = [rows[index] for index in sorted(by_template)]
-        rest = [row for index, row in enumerate(rows) if index not in by_template]
+            by_template = rows_of_new_templates(groups, room, seed, largest=room // 8)
+        rest = [index for index in range(len(rows)) if index not in by_template]
         rest = random.Random(seed).sample(rest, len(rest))
-        return Fold(rest[room:], {RANDOM: rest[:room], TEMPLATE: new_templates})
+        held = {RANDOM: rest[:room], TEMPLATE: sorted(by_template)}
+        return Fold(
+            [rows[index] for index in rest[room:]],
+            {kind: [rows[index] for index in own] for kind, own in held.items()},
+            {kind: [groups[index] for index in own] for kind, own in held.items()},
+        )
 
 
 def listed_corpora() -> list[Corpus]:

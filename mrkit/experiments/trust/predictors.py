@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -77,7 +78,7 @@ class Predictors:
         actions = learn_task(notation.source, chain.formalism, examples)[1]
         shapes = list(map(_without_copies, actions))
         edits = [_edits(shapes[one], shapes[other]) for one, other in zip(first, second, strict=True)]
-        return {name: getattr(result, name) for name in ("iss", "size", "depth", "chance")} | {
+        return asdict(result) | {
             "aligned_iss": aligned,
             "actions": fmean(map(len, actions)),
             "iss_over_chance": aligned / result.chance if aligned and result.chance else None,

@@ -13,22 +13,22 @@ from scipy import stats
 
 from metric_iss.track_record import BANDS, band_of
 from mrkit.experiments.trust.corpora import Notation
-from mrkit.experiments.verifying import Outcome
 
-_RESAMPLES = 2000
+_RESAMPLES, _CHANCE = 2000, 0.05
 # A predictor that tells two notations apart by less than this share makes no choice.
 _TIE = 0.005
 
 
 @dataclass(frozen=True)
 class Point:
-    """One notation. `verdicts` has a row's 1 or 0, by parser and kind of split."""
+    """One notation. `verdicts` has a row's 1 or 0, by parser and kind of split, and `templates` its template."""
 
     corpus: str
     role: str
     name: str
-    predictors: Mapping[str, float | None]
+    predictors: Mapping[str, Any]
     verdicts: Mapping[str, Mapping[str, str]]
+    templates: Mapping[str, Sequence[str]]
 
     def right(self, parser: str, kinds: Sequence[str]) -> list[bool]:
         return [verdict == "1" for kind in kinds for verdict in self.verdicts[parser][kind]]
@@ -38,7 +38,7 @@ class Point:
 
 
 class Rivals(NamedTuple):
-    """`better` is the more accurate. They really differ if a sign test on their rows says so."""
+    """`better` is the more accurate. They really differ if a sign test on their templates says so."""
 
     better: Point
     worse: Point
@@ -63,9 +63,19 @@ def find_rivals(points: Sequence[Point], parser: str, kinds: Sequence[str]) -> l
     for pair in combinations(points, 2):
         if pair[0].corpus == pair[1].corpus:
             worse, better = sorted(pair, key=lambda point: point.accuracy(parser, kinds))
-            outcome = Outcome.of(worse.right(parser, kinds), better.right(parser, kinds))
-            found.append(Rivals(better, worse, outcome.with_advice - outcome.without_advice, outcome.clear_gain > 0))
+            gain = better.accuracy(parser, kinds) - worse.accuracy(parser, kinds)
+            found.append(Rivals(better, worse, gain, _p_value(better, worse, parser, kinds) < _CHANCE))
     return found
+
+
+def _p_value(better: Point, worse: Point, parser: str, kinds: Sequence[str]) -> float:
+    """The rows of one template stand or fall together, and seeds repeat questions. So a template has one vote."""
+    margins: Counter[str] = Counter()
+    templates = [template for kind in kinds for template in better.templates[kind]]
+    for template, own, other in zip(templates, better.right(parser, kinds), worse.right(parser, kinds), strict=True):
+        margins[template] += own - other
+    won, lost = len(+margins), len(-margins)
+    return float(stats.binomtest(won, won + lost).pvalue) if won > lost else 1.0
 
 
 def picks(points: Sequence[Point], rivals: Sequence[Rivals], predictor: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from mr_corpora.source import Source
@@ -14,7 +15,7 @@ from mr_forms.rewrites import RestoreError, fit_rewrites
 from mr_forms.scoring import score
 from mrkit.experiments.baselines.learning import train_baseline
 from mrkit.experiments.baselines.settings import SEQ2SEQ, BaselineSettings
-from mrkit.experiments.lab import BEAMS, Lab, rows_digest
+from mrkit.experiments.lab import BEAMS, Lab, non_defaults, rows_digest
 from mrkit.experiments.ledger import Figures
 from mrkit.experiments.resplitting import GivenRows
 from mrkit.experiments.trust.corpora import Corpus, Fold, Notation
@@ -58,9 +59,11 @@ def _seq2seq(fold: Fold, source: Source, rewrites: Sequence[str], settings: Base
 def run(lab: Lab, corpus: Corpus, name: str, parser: str, seed: int) -> Figures:
     """Under each kind of split, a 1 for every row whose form is equivalent to the right one, and else a 0."""
     notation = Notation.named(name)
+    # Epochs or minutes are the pointer parser's budget alone.
     steps = lab.settings.get("steps") or _POINTER_STEPS
-    changes = {"steps": steps, "seed": seed, "rewrite": ",".join(notation.rewrites) or NONE, "evaluations": 1}
-    recipe = lab.recipe_of("single", [], changes | {"last_pass_share": 0.0})
+    budget = {} if lab.settings.get("epochs") or lab.settings.get("minutes") else {"steps": steps}
+    changes = budget | {"seed": seed, "rewrite": ",".join(notation.rewrites) or NONE, "evaluations": 1}
+    recipe = lab.recipe_of("single", [], changes | {"last_pass_share": 0.0, "scant_rows": 0})
     settings = BaselineSettings(steps=_SEQ2SEQ_STEPS_PER_STEP * steps, seed=seed)
 
     @cache
@@ -75,7 +78,7 @@ def run(lab: Lab, corpus: Corpus, name: str, parser: str, seed: int) -> Figures:
             if is_pointer
             else _seq2seq(fold(), source, notation.rewrites, settings)
         )
-        figures: Figures = {"steps": steps if is_pointer else settings.steps, "training_rows": len(fold().train)}
+        figures: Figures = {"steps": recipe.steps if is_pointer else settings.steps, "training_rows": len(fold().train)}
         for kind, rows in fold().held_out.items():
             scores = score(parse([row.utterance for row in rows]), [row.target for row in rows], source.formalism)
             figures[kind] = "".join(str(int(verdict["equivalent_match"])) for verdict in scores.verdicts)
@@ -84,11 +87,26 @@ def run(lab: Lab, corpus: Corpus, name: str, parser: str, seed: int) -> Figures:
         return figures
 
     def setup() -> object:
-        return [asdict(recipe if parser == POINTER else settings), rows_digest(fold().train, *fold().held_out.values())]
+        return [
+            non_defaults(recipe) if parser == POINTER else asdict(settings),
+            rows_digest(fold().train, *fold().held_out.values()),
+        ]
 
     return lab.ledger.figures([parser, name, seed], setup, measure)
 
 
-def verdicts(lab: Lab, corpus: Corpus, name: str, parser: str) -> list[Figures]:
-    seeds = lab.ledger.seeds(min(lab.seeds, corpus.seeds), [parser, name])
-    return [run(lab, corpus, name, parser, seed) for seed in seeds]
+def templates(lab: Lab, corpus: Corpus, seed: int) -> Figures:
+    """Under each kind of split, the number of every held-out row's template."""
+
+    @cache
+    def found() -> Figures:
+        fold = corpus.fold(next(iter(corpus.sources)), seed)
+        return {kind: " ".join(map(str, own)) for kind, own in fold.templates.items()}
+
+    return lab.ledger.figures(["templates", corpus.name, seed], found, lambda _: found())
+
+
+def seeds(lab: Lab, corpus: Corpus) -> list[int]:
+    """Of recorded runs, those that every notation has."""
+    asked = min(lab.seeds, corpus.seeds)
+    return min((list(lab.ledger.seeds(asked, label)) for label in product(PARSERS, corpus.notations)), key=len)

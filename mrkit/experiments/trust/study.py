@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import product, starmap
 from typing import Any
 
 from metric_iss.track_record import ALIGNED, BAND_NAMES, OWN_PAIRS, REWRITES
+from mr_forms import MrkitError
 from mrkit.experiments.correlation import PREDICTORS, correlate
-from mrkit.experiments.lab import Lab
+from mrkit.experiments.lab import Lab, spread
 from mrkit.experiments.plots import plot_gains
 from mrkit.experiments.trust.corpora import KINDS, RANDOM, ROLES, Corpus
 from mrkit.experiments.trust.predictors import TITLES, Predictors
 from mrkit.experiments.trust.rivals import Point, find_rivals, outcomes_by_band, picks, rank_correlation
-from mrkit.experiments.trust.runs import PARSERS, POINTER, verdicts
+from mrkit.experiments.trust.runs import PARSERS, POINTER, run, seeds, templates
 from mrkit.tables import Report, Table, interval, number
 
 _ALL = "all"
@@ -23,13 +24,22 @@ _SHOWN = ("iss", "aligned_iss", "size", "actions")
 _SETTING_TITLES = {OWN_PAIRS: "compare", ALIGNED: "compare --aligned", REWRITES: "advise"}
 
 
-def _points(lab: Lab, corpus: Corpus) -> list[Point]:
-    points, predictors = [], Predictors(lab, corpus)
+def _points(lab: Lab, corpus: Corpus) -> Iterator[tuple[Point, list[float]]]:
+    """Each with the pointer parser's accuracy on random rows, by seed."""
+    predictors, chosen = Predictors(lab, corpus), seeds(lab, corpus)
+    groups = {kind: [each for seed in chosen for each in templates(lab, corpus, seed)[kind].split()] for kind in KINDS}
     for name in corpus.notations:
-        runs = {parser: verdicts(lab, corpus, name, parser) for parser in PARSERS}
-        pooled = {parser: {kind: "".join(run[kind] for run in runs[parser]) for kind in KINDS} for parser in PARSERS}
-        points.append(Point(corpus.name, corpus.role, name, predictors.of(name), pooled))
-    return points
+        runs = {parser: [run(lab, corpus, name, parser, seed) for seed in chosen] for parser in PARSERS}
+        pooled = {parser: {kind: "".join(own[kind] for own in runs[parser]) for kind in KINDS} for parser in PARSERS}
+        by_seed = [100 * own[RANDOM].count("1") / len(own[RANDOM]) for own in runs[POINTER]]
+        yield Point(corpus.name, corpus.role, name, predictors.of(name), pooled, groups), by_seed
+
+
+def _as_data(point: Point, by_seed: Sequence[float]) -> dict[str, Any]:
+    found = spread(by_seed)
+    about = {"source": point.name, "corpus": point.corpus, "name": point.name.partition("/")[2], **point.predictors}
+    columns = {f"{parser}/{kind}": point.accuracy(parser, [kind]) for parser, kind in _COLUMNS}
+    return about | dict.fromkeys(["accuracy", "equivalent_match"], found.pop("mean")) | found | columns
 
 
 def _judge(points: Sequence[Point]) -> dict[str, dict[str, Any]]:
@@ -89,15 +99,12 @@ def _record_table(record: dict[str, list[dict[str, int]]]) -> Table:
 
 
 def reproduce_trust(lab: Lab, corpora: Sequence[Corpus]) -> Report:
-    points = [point for corpus in corpora for point in _points(lab, corpus)]
+    if lab.follows_paper:
+        raise MrkitError("The paper has no recipe for this study. Leave out --recipe paper, or name sources.")
+    measured = [each for corpus in corpora for each in _points(lab, corpus)]
+    points, plain = [point for point, _ in measured], list(starmap(_as_data, measured))
     groups = {_ALL: points} | {role: [point for point in points if point.role == role] for role in ROLES}
     judged, record = {role: _judge(own) for role, own in groups.items() if own}, track_record(points)
-    plain = [
-        {"source": point.name, "corpus": point.corpus, "name": point.name.partition("/")[2], **point.predictors}
-        | {"accuracy": point.accuracy(POINTER, [RANDOM])}
-        | {f"{parser}/{kind}": point.accuracy(parser, [kind]) for parser, kind in _COLUMNS}
-        for point in points
-    ]
     gains = {
         title: [
             (pair.better.corpus, 100 * abs(lead := pair.lead("aligned_iss")), pair.gain if lead > 0 else -pair.gain)
@@ -105,11 +112,10 @@ def reproduce_trust(lab: Lab, corpora: Sequence[Corpus]) -> Report:
         ]
         for title, (parser, kind) in zip(_HEADER, _COLUMNS, strict=True)
     }
-    lab.output.mkdir(parents=True, exist_ok=True)
     plot = plot_gains(gains, lab.output / "learnability.png")
     return Report(
         [_notations_table(points), *(_picks_table(role, own) for role, own in judged.items()), _record_table(record)],
-        ["Two notations really differ if a sign test on their rows gives p < 0.05.", f"The plot is {plot}."],
+        ["Two notations really differ if a sign test on their templates gives p < 0.05.", f"The plot is {plot}."],
         {"points": plain, "correlations": {name: correlate(plain, name) for name in PREDICTORS}}
         | {"predictors": judged, "track_record": record},
     )

@@ -28,7 +28,7 @@ class Conditions:
     is_clause: bool
     # Whether its items are keys with values.
     is_keyed: bool
-    # Of a clause: the first table or column that its query selects from.
+    # Of a clause: the table that its query selects from.
     subject: str
     # Every item's tokens and key, and the phrases of those that are said in one piece.
     spans: list[Span]
@@ -123,9 +123,12 @@ class _Finder:
         return parts
 
     def _subject(self, bracket: Element) -> str:
-        selected = next((found for found in bracket.lists if found.head == "select" and found.items), None)
-        names = self.example.template[selected.start : selected.items[0][-1].end] if selected else []
-        return names[names.index(".") - 1] if "." in names else ""
+        template = self.example.template
+        firsts = {found.head: found.items[0] for found in bracket.lists if found.is_clause and found.items}
+        selected = template[firsts["select"][0].start : firsts["select"][-1].end] if "select" in firsts else []
+        if "." in selected:
+            return selected[selected.index(".") - 1]
+        return template[firsts["from"][0].start] if "from" in firsts else ""
 
     def _kind(self, element: Element) -> str:
         """A bracket's name or, if that says nothing of what it holds, also the kind of the first bracket in it."""
