@@ -99,7 +99,8 @@ def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog
 def test_no_row_is_published(mrkit, first):
     mrkit("publish", "model", "me/calls", "--model", first, "--dry-run", "--output", "out")
     assert Path("out/fingerprints.json").is_file()
-    assert not [path for path in Path("out").rglob("*") if path.is_dir() or b"corford" in path.read_bytes().lower()]
+    assert [path.name for path in Path("out").rglob("*") if path.is_dir()] == ["onnx"]
+    assert not [path for path in Path("out").rglob("*") if path.is_file() and b"corford" in path.read_bytes().lower()]
 
 
 def test_a_grammar_is_stored_with_its_task(recipe, write):
@@ -112,3 +113,11 @@ def test_a_grammar_is_stored_with_its_task(recipe, write):
     assert "huts.lark" in evaluate("run")["huts"].scores.summary["signature"]
     with pytest.raises(MrkitError, match=r"not valid huts\.lark"):
         evaluate("run", ["huts=wrong.tsv"])
+
+
+def test_a_published_parser_keeps_its_test_rows_held_out_when_dev_rows_are_drawn_anew(first, recipe, write):
+    shutil.copytree(first, "published", ignore=shutil.ignore_patterns("held_out", "rehearsal"))
+    tested, known = saved(first, "test"), saved(first, "train", "rehearsal")[:9]
+    write("rows.tsv", "".join(line for line in lines("find", "count") if line.split("\t")[0] in tested + known))
+    train(["calls=rows.tsv,mr=term"], "run", recipe, start="published", steps=1)
+    assert set(saved("run", "test")) == set(tested)

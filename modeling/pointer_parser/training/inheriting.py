@@ -98,7 +98,8 @@ class Inheritance:
         for row in task.splits[TRAIN]:
             splits[homes.get(fingerprint(row), TRAIN)].append(row)
         has_earlier_rows = task.name in self.tasks and bool(self._earlier(task, DEV))
-        task.splits = splits if has_earlier_rows or all(splits.values()) else hold_out(task.splits, task.name)
+        filled = {split: rows for split, rows in splits.items() if rows or split == TRAIN}
+        task.splits = splits if has_earlier_rows else hold_out(filled, task.name)
 
     def _earlier(self, task: TaskRows, split: str, most: int | None = None) -> list[Row]:
         """Its saved rows, and at most `most` from its corpora."""
