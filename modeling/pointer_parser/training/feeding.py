@@ -28,7 +28,7 @@ from pointer_parser.utterance import UtteranceReader
 
 logger = logging.getLogger("mrkit")
 
-# Progress on training rows, and on a task that is only rehearsed, is measured on this many rows.
+# Progress on training rows, and on a task that is only rehearsed, is measured on at most this many rows.
 _SMALL_SAMPLE = 100
 # The sample for rehearsal shows each symbol this often, if it has room.
 _LEAST_SHOWN = 8
@@ -68,11 +68,10 @@ class Lesson:
         train, is_rehearsed = rows.splits[TRAIN], rows.source is None
         labels = map(processor.vocabularies[index].to_ids, self._actions)
         features = [processor.features(read, index, ids) for read, ids in zip(self._utterances, labels, strict=True)]
+        few = min(recipe.dev_rows, _SMALL_SAMPLE)
         # A published parser comes without its dev rows.
-        watched = _sample(
-            rows.splits[DEV] or train, min(recipe.dev_rows, _SMALL_SAMPLE) if is_rehearsed else recipe.dev_rows
-        )
-        data = TaskData(rows.name, features[: len(train)], watched, _sample(train, _SMALL_SAMPLE), is_rehearsed)
+        watched = _sample(rows.splits[DEV] or train, few if is_rehearsed else recipe.dev_rows)
+        data = TaskData(rows.name, features[: len(train)], watched, _sample(train, few), is_rehearsed)
         data.late = features[len(train) :]
 
         unseen = [(row.utterance, row.target) for row in rows.splits[DEV] if fingerprint(row) not in seen]
