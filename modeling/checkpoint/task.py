@@ -88,6 +88,8 @@ class Task:
     never_copied: frozenset[str] = frozenset()
     # The slots in which a number that is said in words is written in digits.
     digit_slots: frozenset[str] = frozenset()
+    # Which words that touch in an utterance stand apart in its form.
+    spacing: Mapping[str, bool] = field(default_factory=dict)
     # Known values, which a copy of one of their synonyms is written as.
     lexicon: Lexicon = field(default_factory=Lexicon)
     # Their order gives them their ids.

@@ -8,6 +8,7 @@ from functools import cached_property
 from .actions import Action, render
 from .amr_linear import linearise, restore
 from .copying import STYLES, Words
+from .spacing import with_usual_spaces, without_usual_spaces
 from .task import Symbol, Task
 from .transcription import Transcriber
 
@@ -61,10 +62,10 @@ class Vocabulary:
         return fused
 
     def to_actions(self, form: str, words: Words) -> list[Action]:
-        return self.shorten(self.transcribe(form, words))
+        return without_usual_spaces(self.shorten(self.transcribe(form, words)), words, self.task.spacing)
 
     def to_form(self, actions: Iterable[Action], words: Words) -> str:
-        form = render(actions, words, self.task)
+        form = render(with_usual_spaces(list(actions), words, self.task.spacing), words, self.task)
         return restore(form, self.notation) if self.notation.is_graph else form
 
     def to_ids(self, actions: Iterable[Action]) -> list[int]:

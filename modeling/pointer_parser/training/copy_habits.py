@@ -16,6 +16,7 @@ from pointer_parser.copy_rules import inner_marks
 from pointer_parser.copying import Words
 from pointer_parser.form_tokens import Notation
 from pointer_parser.numbers_in_words import as_digits
+from pointer_parser.spacing import learn_spacing
 from pointer_parser.task import Symbol, Task
 from pointer_parser.transcription import plain_words
 from pointer_parser.vocabulary import Vocabulary
@@ -91,8 +92,7 @@ def learn_copying(
 ) -> dict[str, Any]:
     """What `Sources` needs. `known` rules only get looser."""
     runs = [run for words, actions in rows for run in _runs(words, actions)]
-    breaking = sum(not _copies_all(words, actions, task) for words, actions in rows)
-    copies_all = breaking <= _SLIPS * len(rows) and known.get("all", True)
+    copies_all = _hold_all_words(task, rows) and known.get("all", True)
     jumping = sum(any(after != before + 1 for before, after in pairwise(run.indices)) for run in runs)
     patterns = {} if copies_all else _patterns(task, formalism, runs)
     if known:
@@ -105,6 +105,17 @@ def learn_copying(
         "styles": sorted({*known.get("styles", ()), *(run.style for run in runs if run.style)}),
         "patterns": patterns,
     }
+
+
+def spacing_habit(task: Task, rows: Sequence[tuple[Words, list[Action]]]) -> dict[str, bool]:
+    """Only where forms are their utterances with brackets, and no copy is respelled as a whole."""
+    has_styles = any(isinstance(action, str) for _, actions in rows for action in actions)
+    is_respelled = has_styles or bool(task.digit_slots) or task.style not in ("same", "lower", "upper")
+    return learn_spacing(rows) if not is_respelled and _hold_all_words(task, rows) else {}
+
+
+def _hold_all_words(task: Task, rows: Sequence[tuple[Words, list[Action]]]) -> bool:
+    return sum(not _copies_all(words, actions, task) for words, actions in rows) <= _SLIPS * len(rows)
 
 
 def _copies_all(words: Words, actions: list[Action], task: Task) -> bool:

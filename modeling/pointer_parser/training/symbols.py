@@ -13,8 +13,9 @@ from pointer_parser.actions import Action
 from pointer_parser.copying import STYLES, Copy, Words, restyle
 from pointer_parser.json_schema import Schema
 from pointer_parser.lexicon import Lexicon
+from pointer_parser.spacing import without_usual_spaces
 from pointer_parser.task import Symbol, Task
-from pointer_parser.training.copy_habits import digit_slots, learn_copying
+from pointer_parser.training.copy_habits import digit_slots, learn_copying, spacing_habit
 from pointer_parser.training.cue_words import learn_cues
 from pointer_parser.training.schemas.learning import Seams, choose_schema, guided_by_schema, with_number_slots
 from pointer_parser.training.syntax import learn_syntax
@@ -49,6 +50,10 @@ def learn_task(
         sample = random.Random(0).sample(sequences, min(len(sequences), _SAMPLE))
         vocabulary = Vocabulary(replace(task, symbols=tuple(_fusions(sample, Seams(schema) if schema else None))))
     unshortened, sequences = sequences, [vocabulary.shorten(actions) for actions in sequences]
+    spoken = [(words, actions) for (words, _), actions in zip(examples, sequences, strict=True)]
+    if not known:
+        task = replace(task, spacing=spacing_habit(task, spoken))
+    sequences = [without_usual_spaces(actions, words, task.spacing) for words, actions in spoken]
     used = {action for actions in sequences for action in actions if isinstance(action, Symbol)}
     meetings = {pair for actions in sequences for pair in pairwise([None, *actions, None])}
     follows = {(START if a is None else edges(a)[1]) + (FINISH if b is None else edges(b)[0]) for a, b in meetings}
