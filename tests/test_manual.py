@@ -32,6 +32,7 @@ def as_in_a_clone(encoder, monkeypatch):
 
 
 @each_page
+@pytest.mark.slow
 def test_examples_do_what_they_show(page, mrkit, write, as_in_a_clone):
     mrkit("register")
     names = {}

@@ -30,6 +30,7 @@ def reproduce(mrkit, recipe, write):
     return run
 
 
+@pytest.mark.slow
 def test_architectures_see_the_same_rows(reproduce):
     found, printed = reproduce("architectures")
     cost = found["cost"]
@@ -38,6 +39,7 @@ def test_architectures_see_the_same_rows(reproduce):
     assert "Fewer than single" in printed and "not the paper's" in printed
 
 
+@pytest.mark.slow
 def test_sampling(reproduce):
     found, printed = reproduce(
         "sampling", "--architecture", "1-to-1", "--sampling", "loss", "--sampling", "power", seeds=2
@@ -54,12 +56,14 @@ def test_pairs(reproduce):
     }
 
 
+@pytest.mark.slow
 def test_a_task_gets_the_same_steps_alone_and_in_a_pair(reproduce):
     reproduce("pairs", "--architecture", "1-to-1", "--architecture", "single")
     steps = {path.name.split(".")[1]: json.loads(path.read_text())["steps"] for path in Path("runs").glob("*.json")}
     assert steps == {"funql": 3, "lambda": 3, "funql+lambda": 6}
 
 
+@pytest.mark.slow
 def test_recorded_runs_are_printed_with_any_budget(reproduce, mrkit):
     found, _ = reproduce("learnability")
     again = mrkit.json(
@@ -87,6 +91,7 @@ def test_what_an_experiment_cannot_use_is_refused(mrkit, arguments, cause):
     assert cause in mrkit.refusal("reproduce", *arguments.split())
 
 
+@pytest.mark.slow
 def test_cfq(reproduce, write):
     write("sparql.tsv", "".join(f"did M{n} sail\tASK {{ M{n} sails ?x }}\n" for n in range(20)))
     found, _ = reproduce("cfq", tasks=("sparql", "funql"))
@@ -94,12 +99,14 @@ def test_cfq(reproduce, write):
     assert all(list(cells) == ["sparql"] for cells in found["accuracy"].values())
 
 
+@pytest.mark.slow
 def test_learnability(reproduce):
     found, printed = reproduce("learnability", tasks=("funql", "lambda", "prolog"))
     assert [point["name"] for point in found["points"]] == ["funql", "lambda", "prolog"]
     assert found["correlations"]["iss"]["orderings"] == 3 and "learnability.png" in printed
 
 
+@pytest.mark.slow
 def test_learnability_ignores_the_names_of_prolog_variables(reproduce):
     found, printed = reproduce("learnability", tasks=("funql", "prolog"))
     runs = set(Path("runs").glob("*.json"))

@@ -58,6 +58,7 @@ def test_the_list_is_large_enough():
     assert len(corpora) >= 5 and sum(len(corpus.notations) for corpus in corpora) >= 36
 
 
+@pytest.mark.slow
 def test_recorded_runs_give_the_same_tables(recipe):
     trained = reproduce_trust(Lab(Path("runs"), str(recipe), {"steps": 2}, 1), [TRAILS])
     assert trained.tables == reproduce_trust(Lab(Path("out"), "laptop", {}, 3, recorded=Path("runs")), [TRAILS]).tables

@@ -9,6 +9,7 @@ from mrkit.experiments import verifying
 from mrkit.experiments.verifying import Outcome, Verification
 
 
+@pytest.mark.slow
 def test_it_trains_twice_and_scores_rows_and_templates_that_neither_saw(mrkit, recipe, monkeypatch):
     runs, train = [], verifying.train
 
@@ -48,6 +49,7 @@ CHANCE = Outcome.of([False, True, False], [True, True, False])
         (CHANCE, CHANCE, "Training does not bear the advice out", "joins"),
     ],
 )
+@pytest.mark.slow
 def test_it_says_what_training_found(mrkit, monkeypatch, rows, templates, verdict, rewrite):
     monkeypatch.setattr(verifying, "verify", lambda *_: Verification(["joins"], 5, rows, templates))
     printed = mrkit("advise", "example/sql", "--verify").out

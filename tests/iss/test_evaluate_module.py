@@ -24,6 +24,7 @@ def test_by_path(metric):
     assert "Exploring the Secrets" in metric.citation
 
 
+@pytest.mark.slow
 def test_by_name_after_registering(mrkit):
     mrkit("register")
     code = f"import evaluate; print(evaluate.load('iss').compute(references={FIVE_FORMS}, mr='funql', k=2)['iss'])"

@@ -17,6 +17,7 @@ UTTERANCES = [row.utterance for row in parse_source(TWO[0]).rows("test")[:30]] +
 
 
 @pytest.mark.parametrize("architecture", ["single", "1-to-n", "1-to-1"])
+@pytest.mark.slow
 def test_float_parses_as_torch_does(mrkit, recipe, architecture):
     tasks = TWO[: 1 if architecture == "single" else 2]
     train(tasks, "run", recipe, architecture=architecture, steps=80)

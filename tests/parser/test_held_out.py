@@ -65,6 +65,7 @@ def test_without_rehearsal_the_loss_of_old_intents_shows(first, recipe, write):
     assert not Path("run/rehearsal").exists()
 
 
+@pytest.mark.slow
 def test_a_new_task_keeps_the_old_one(first, recipe):
     train(["example/funql"], "run", recipe, start=first, steps=150)
     assert evaluate("run", ["calls"])["calls"].scores.summary["exact_match"] == 100
@@ -96,6 +97,7 @@ def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog
         evaluate("run")
 
 
+@pytest.mark.slow
 def test_no_row_is_published(mrkit, first):
     mrkit("publish", "model", "me/calls", "--model", first, "--dry-run", "--output", "out")
     assert Path("out/fingerprints.json").is_file()

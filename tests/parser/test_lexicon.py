@@ -196,6 +196,7 @@ def test_a_row_that_says_a_synonym_is_a_copy_and_entries_make_new_rows(mr):
     assert made == {(f"fly to {said} in style", form(value, "first")) for said, value in meant}
 
 
+@pytest.mark.slow
 def test_a_trained_parser_keeps_its_lexicon_in_both_engines(mrkit, write, recipe, monkeypatch):
     rows = [f'fly to {town}{n}\tfly(city="{town}{n}")' for town in TOWNS for n in "abcdefgh"]
     source, lexicon = (

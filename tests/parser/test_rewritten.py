@@ -92,6 +92,7 @@ def test_a_form_without_a_way_back_gives_way_to_the_next_best():
         assert [*best.actions, END] == expected
 
 
+@pytest.mark.slow
 def test_both_engines_restore_without_mrkit(rewritten, tmp_path):
     utterance, exported = ROWS[0].utterance, export(rewritten, tmp_path / "exported")["folder"]
     code = f"""

@@ -37,6 +37,7 @@ def restless(recipe, write):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_weights(mrkit, restless, stop):
     arguments = ["train", "--task", TWO[0], "--task", TWO[1], "--recipe", restless, "--output"]
     # A shell starts a background job with Ctrl-C ignored.
@@ -53,6 +54,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(mrkit, restless, stop):
     torch.testing.assert_close(weights("broken"), weights("whole"), atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_a_time_budget_becomes_a_saved_number_of_steps(restless, monkeypatch):
     step, planned = Learner.step, set()
 
@@ -104,6 +106,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_task_and_the_weights_but_no_row(recipe, write):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -68,6 +68,7 @@ def test_whatever_is_said_every_form_is_a_valid_call(assistant, num_beams):
             )
 
 
+@pytest.mark.slow
 def test_an_export_gives_the_same_fields_and_is_served(assistant, mrkit):
     mrkit("export", assistant, "--output", "export", "--float")
     said, fields = "book a hut in Abton for tomorrow", ("form", "value", "missing", "unresolved")

@@ -31,6 +31,7 @@ def own_file(write):
 
 
 @pytest.mark.parametrize("architecture", ["single", "1-to-n", "1-to-1"])
+@pytest.mark.slow
 def test_each_architecture_trains_and_loads(recipe, architecture):
     tasks = TWO[: 1 if architecture == "single" else 2]
     record = train(tasks, "run", recipe, architecture=architecture)
@@ -55,6 +56,7 @@ def test_in_1_to_n_a_step_changes_only_the_encoder_and_its_own_decoder(recipe):
         assert {name[1] for name in changed if name[0] in ("decoders", "symbols")} == {str(step)}
 
 
+@pytest.mark.slow
 def test_a_roberta_style_encoder_and_the_papers_settings(recipe):
     letters = "abcdefghijklmnopqrstuvwxyz0123456789Ġ"
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *letters]

@@ -85,6 +85,7 @@ def test_fine_tuning_refuses_another_architecture(trained, recipe):
         train([TASK], "run", recipe, start=trained, architecture="1-to-n")
 
 
+@pytest.mark.slow
 def test_each_run_has_its_own_precision(recipe, monkeypatch):
     forward, precisions = PointerParser.forward, []
 
@@ -110,6 +111,7 @@ def test_a_device_that_is_not_there(mrkit, trained):
     assert "no device 'cuda:9'" in mrkit.refusal("parse", trained, "trails", "--task", TASK, "--device", "cuda:9")
 
 
+@pytest.mark.slow
 def test_the_auto_classes_know_the_parser_though_it_is_imported_first(trained):
     code = (
         "import sys, pointer_parser; assert 'torch' not in sys.modules; from transformers import AutoModelForSeq2SeqLM;"

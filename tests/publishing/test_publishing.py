@@ -58,6 +58,7 @@ print(json.dumps([
 """
 
 
+@pytest.mark.slow
 def test_what_is_published_loads(mrkit, hub, trained, quick_export):
     mrkit("publish", "metric", "user/iss")
     mrkit("publish", "data", "user/trails", "--corpus", "example")
