@@ -150,3 +150,33 @@ def test_no_made_row_has_a_held_out_utterance_or_value(recipe, write, monkeypatc
     made = [row["input_ids"] for row in plans[0].tasks[0].recombined]
     assert not [line for line in lines if processor.read(line.split("\t")[0]).input_ids in made]
     assert processor.tokenizer.convert_tokens_to_ids("q") not in torch.tensor([id for ids in made for id in ids])
+
+
+def test_a_functions_arguments_keep_their_places():
+    def every(thing):
+        return f"(call SW.all en.{thing})"
+
+    def of_port(things, port):
+        return f"(call SW.filter {things} (string home) (string =) en.port.{port})"
+
+    def built(things, sign, year):
+        return f"(call SW.filter {things} (string year) (string {sign}) (number {year}))"
+
+    rows = []
+    for thing, port, year in [("ship", "cork", 1901), ("crane", "oban", 1902), ("tug", "wick", 1903)]:
+        rows += [
+            (f"list {thing}s", every(thing)),
+            (f"list {thing}s that are armed", f"(call SW.filter {every(thing)} (string guns))"),
+            (f"list {thing}s from {port}", of_port(every(thing), port)),
+            (f"list {thing}s built in {year}", built(every(thing), "=", year)),
+            (f"list {thing}s built after {year}", built(every(thing), ">", year)),
+            (f"list {thing}s from {port} built in {year}", built(of_port(every(thing), port), "=", year)),
+        ]
+    made = made_from("overnight", rows, tries=1000)
+    combined = list(filter(None, (re.fullmatch(r"list (\w+)s from (\w+) built after (\d+)", text) for text in made)))
+    assert len(combined) > 5
+    for found in combined:
+        assert made[found[0]] == built(of_port(every(found[1]), found[2]), ">", found[3])
+    home, year = r"\(string home\) \(string =\) en\.port\.\w+", r"\(string year\) \(string [=>]\) \(number \d+\)"
+    whole = rf"(\(call SW\.filter )*\(call SW\.all en\.\w+\)( (\(string guns\)|{home}|{year})\))*"
+    assert [form for form in made.values() if not re.fullmatch(whole, form)] == []

@@ -107,6 +107,8 @@ class Phrase:
     twins: tuple[int, ...] = ()
     # It is only a predicate's name, and its context is what that predicate holds.
     is_name: bool = False
+    # It is a function's constant argument, which may go only where it has stood.
+    is_constant: bool = False
 
     @property
     def is_value(self) -> bool:

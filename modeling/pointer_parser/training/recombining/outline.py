@@ -10,6 +10,8 @@ from pointer_parser.syntax_levels import CLAUSES, SET_OPERATORS
 
 # Each of these starts a new list, in a notation that has clauses.
 _CLAUSES = frozenset({*CLAUSES, *SET_OPERATORS, "on"})
+# In `(call f x)`, the function's name is `f`.
+_APPLIERS = frozenset({"call", "apply", "funcall"})
 
 
 @dataclass
@@ -38,6 +40,8 @@ class ItemList:
     start: int
     items: list[Item] = field(default_factory=list)
     is_clause: bool = False
+    # Its items are a function's arguments, which mean something only in their places.
+    is_positional: bool = False
 
 
 class Outliner:
@@ -73,6 +77,11 @@ class Outliner:
         if self.notation.head == "after" and inside and not inside[0].is_bracket:
             name = inside.pop(0)
             first, head = name.end, head + tokens[name.start]
+            if tokens[name.start] in _APPLIERS and len(inside) > 1 and not inside[0].is_bracket:
+                function = inside.pop(0)
+                head = tokens[opener] + tokens[function.start]
+                arguments = ItemList(head, function.end, [[element] for element in inside], is_positional=True)
+                return Element(start, closer + 1, head, [arguments])
         elif (
             self.notation.head == "before" and before and before[-1].end == opener and tokens[opener - 1][-1].isalnum()
         ):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from mr_forms.notation import CLOSER, OPENER
 from pointer_parser.training.recombining.alignment import Aligner, Alignment
+from pointer_parser.training.recombining.arguments import as_argument, constant_in
 from pointer_parser.training.recombining.examples import VALUE, Example, Phrase, Span
 from pointer_parser.training.recombining.operands import Operand, find_operands
 from pointer_parser.training.recombining.outline import Element, Item, ItemList, lists_in
@@ -48,7 +49,8 @@ def find_parts(examples: Sequence[Example]) -> tuple[dict[Example, Parts], set[s
     lengths: defaultdict[Hashable, set[int]] = defaultdict(set)
     for example in examples:
         for found, _, holder in lists_in(example.outline):
-            lengths[_list_name(example, found, holder)].add(len(found.items))
+            if not found.is_positional:
+                lengths[_list_name(example, found, holder)].add(len(found.items))
     varying = {name for name, seen in lengths.items() if len(seen) > 1}
     aligner = Aligner([example.pair for example in examples])
     parts = {example: _Finder(example, aligner.align(row), varying).parts() for row, example in enumerate(examples)}
@@ -109,14 +111,19 @@ class _Finder:
 
     def parts(self) -> Parts:
         example, parts = self.example, Parts()
+        constants: list[Element] = []
         for found, bracket, holder in lists_in(example.outline):
+            # A function's constant argument is moved whole, or not at all.
+            if any(constant.start <= bracket.start < constant.end for constant in constants):
+                continue
+            constants += [item[0] for item in found.items if found.is_positional and constant_in(example, item[0])]
             name = _list_name(example, found, holder)
             varies = name in self.varying or any(_is_keyed(example, item) for item in found.items)
             if varies or found.is_clause:
                 parts.lists.append(self._conditions(found, name, bracket))
             if holder or found.is_clause or len(found.items) > 1 or (found.items and len(found.items[0]) > 1):
                 parts.phrases += self._phrases(found, name, varies)
-            if holder and not example.intents:
+            if holder and not (example.intents or found.is_positional):
                 parts.phrases += self._name(found, bracket)
         if example.formalism.notation.has_clauses:
             parts.operands += find_operands(example, self.alignment, parts.phrases)
@@ -158,6 +165,10 @@ class _Finder:
                     context = tuple(template[max(item[0].start, element.start - 4) : element.start])
                 elif len(item) > 1:
                     context = template[item[1].start], template[item[-1].start]
+                elif found.is_positional:
+                    # Constants such as a property's name say what type the other arguments have.
+                    others = (other[0] for other in found.items if other is not item)
+                    context = name, position, *(constant_in(self.example, other) for other in others)
                 elif varies:
                     # Another kind of item would need other words around it.
                     context = name, element.head
@@ -165,7 +176,7 @@ class _Finder:
                     context = name, position, self._describe(found.items[position - 1]) if position else ""
                 is_filler = varies and len(item) == 1 and self._is_bare_word(element, found)
                 if not is_filler and (phrase := self._phrase(element, context)):
-                    yield phrase
+                    yield as_argument(phrase, element) if found.is_positional else phrase
 
     def _describe(self, item: Item) -> str:
         """What an argument says of the next. For the `B` of `in(A,B), const(B,oslo)`, that is `in`."""

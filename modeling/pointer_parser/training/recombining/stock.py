@@ -137,7 +137,8 @@ def clause_keys(parts: Parts) -> set[str]:
 
 
 def _is_named(phrase: Phrase) -> bool:
-    return phrase.is_name or (len(phrase.template) > 1 and (len(phrase.head) > 1 or phrase.head == "("))
+    is_call = len(phrase.template) > 1 and (len(phrase.head) > 1 or phrase.head == "(")
+    return phrase.is_name or (is_call and not phrase.is_constant)
 
 
 def _may_stand_in(phrase: Phrase, host: Phrase) -> bool:
