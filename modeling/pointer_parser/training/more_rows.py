@@ -17,14 +17,14 @@ from pointer_parser.training.recombining.entries import EntrySwapper
 from pointer_parser.utterance import Utterance
 from pointer_parser.vocabulary import UNKNOWN
 
-# A task with at most this part of the recipe's `plenty_rows` gets its whole share.
-_FEW = 0.2
+# Up to the first number of rows, a task gets the recipe's whole share. From the second it gets none.
+_FEW, _PLENTY = 2000, 10_000
 _MOST_TAKEN_APART = 3000
 
 
 def recombined_share(task: Task, row_count: int, recipe: Recipe) -> float:
     """Made rows are noisier than real ones, so they help less the more real ones there are."""
-    need = min(max((1 - row_count / recipe.plenty_rows) / (1 - _FEW), 0), 1)
+    need = min(max((_PLENTY - row_count) / (_PLENTY - _FEW), 0), 1)
     # A form that holds its utterance's words has no hidden structure to learn from them.
     need *= 0.4 if task.copying.get("all") else 1
     return recipe.recombined_share * need if recipe.recombine else 0.0

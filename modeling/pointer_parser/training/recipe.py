@@ -103,7 +103,6 @@ class Recipe:
     checkpoint_seconds: float = 120.0
     seed: int = 0
     scant_rows: int = 300
-    plenty_rows: int = 10_000
 
     def __post_init__(self) -> None:
         for field in fields(self):
