@@ -46,6 +46,7 @@ class Network(nn.Module):
             nn.init.normal_(table.weight, std=0.2)
         self.forwards, self.backwards = (nn.LSTM(half, half, batch_first=True) for _ in range(2))
         self.decoder = nn.LSTM(half, size, batch_first=True)
+        self.own_word, self.norm = nn.Linear(half, size), nn.LayerNorm(size)
         self.span_ends = nn.Linear(size, 2 * size)
         self.attention, self.mix = nn.Linear(size, size, bias=False), nn.Linear(2 * size, size)
         self.choose = nn.Linear(size, self.start)
@@ -67,7 +68,8 @@ class Network(nn.Module):
         ahead, _ = self.forwards(embedded)
         back, _ = self.backwards(embedded.gather(1, mirror))
         summary = torch.cat([ahead, back], -1)[torch.arange(len(rows)), last[:, 0]][None]
-        states = self.dropout(torch.cat([ahead, back.gather(1, mirror)], -1))
+        # A state also gets its own word's vector. Without it, attention is slow to find what a symbol stands for.
+        states = self.dropout(self.norm(torch.cat([ahead, back.gather(1, mirror)], -1) + self.own_word(embedded)))
 
         as_first, as_last = self.span_ends(states).chunk(2, -1)
         ends = functional.pad(as_last, (0, 0, 0, LONGEST_SPAN - 1)).unfold(1, LONGEST_SPAN, 1).mT
@@ -78,11 +80,13 @@ class Network(nn.Module):
     def forward(self, memory: Memory, previous: Tensor, slots: Tensor, state: State) -> tuple[Tensor, State]:
         """The probability of each step id, after each of the `previous` steps. A step may be chosen or copied."""
         outputs, state = self.decoder(self.dropout(self.steps(previous) + self.slots(slots)), state)
-        weights = (self.attention(outputs) @ memory.states.mT).masked_fill(memory.is_padding, -math.inf).softmax(-1)
+        scale = outputs.shape[-1] ** -0.5
+        scores = scale * self.attention(outputs) @ memory.states.mT
+        weights = scores.masked_fill(memory.is_padding, -math.inf).softmax(-1)
         mixed = self.dropout(self.mix(torch.cat([outputs, weights @ memory.states], -1)).tanh())
         choices = self.choose(mixed).masked_fill(~self.allowed[slots], -math.inf).softmax(-1)
         no_span = memory.copies[:, None, :, 0] < 0
-        spans = (mixed @ memory.spans.mT).masked_fill(no_span, -math.inf).softmax(-1)  # (rows, steps, spans)
+        spans = (scale * mixed @ memory.spans.mT).masked_fill(no_span, -math.inf).softmax(-1)  # (rows, steps, spans)
         copied = (spans[..., None] * choices[:, :, None, self.known :]).flatten(2)
         ids = memory.copies.clamp(min=0).flatten(1)[:, None].expand_as(copied)
         chosen = functional.pad(choices[..., : self.known], (0, copied.shape[-1]))

@@ -12,13 +12,13 @@ _ROWS_PER_ROOT = 1000
 
 @dataclass(frozen=True)
 class BaselineSettings:
-    """One choice for all corpora and notations, made on GeoQuery's dev rows, within the ranges of Guo et al. (2020)."""
+    """One choice for all corpora and notations, within the ranges of Guo et al. (2020). No test row had a say in it."""
 
     size: int = 192
-    dropout: float = 0.3
-    word_dropout: float = 0.1
+    dropout: float = 0.2
+    word_dropout: float = 0.05
     batch_size: int = 24
-    learning_rate: float = 0.004
+    learning_rate: float = 0.008
     steps: int = 0
     seed: int = 0
 
