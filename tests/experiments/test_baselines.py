@@ -1,5 +1,7 @@
 """Seq2Seq and Seq2Prod."""
 
+import random
+
 import pytest
 import torch
 
@@ -55,6 +57,16 @@ def test_a_baseline_copies_names_that_it_has_not_seen(name):
     utterances = [row.utterance for row in rows]
     assert baseline.parse(utterances) == [row.target for row in rows]
     assert baseline.parse([*utterances, "", "a much longer one " * 9])[:4] == [row.target for row in rows]
+
+
+def test_a_baseline_attends_to_each_condition_of_a_new_combination():
+    rng = random.Random(0)
+    combinations = [rng.sample(range(40), 3) for _ in range(450)]
+    rows = [Row(f"ships that are w{a} w{b} and w{c}", f"ship(is{a},is{b},is{c})") for a, b, c in combinations]
+    settings = BaselineSettings(size=48, steps=300)
+    baseline = train_baseline("seq2seq", rows[:400], get_formalism("funql").notation, settings)
+    forms = baseline.parse([row.utterance for row in rows[400:]])
+    assert sum(form == row.target for form, row in zip(forms, rows[400:], strict=True)) >= 45
 
 
 def test_each_step_has_a_distribution_and_the_seed_decides():
