@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from metric_iss.analysis import Analysis
 from metric_iss.inputs import Candidate, Settings
+from metric_iss.track_record import REWRITES, borne_out
 from mr_forms import get_formalism
 from mr_forms.formalism import listed
 from mr_forms.registry import FormalismLike
@@ -178,4 +179,5 @@ def _verdict(best: Trial, search: _Search, formalism: str) -> Iterator[str]:
         unordered = search.tried.get(tuple(name for name in best.rewrites if name != _ORDER))
         if unordered and (unordered.iss or 0) < best.iss:
             yield "ISS is lower without order, but these forms are only sorted, which a parser need not learn."
+        yield from borne_out(REWRITES, best.iss, plain.iss)
         yield PREDICTION

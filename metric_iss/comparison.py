@@ -17,6 +17,7 @@ from metric_iss.merging import merged_questions
 from metric_iss.pairs import find_pairs
 from metric_iss.result import FEW_PAIRS, IssResult
 from metric_iss.templates import Templates
+from metric_iss.track_record import ALIGNED, OWN_PAIRS, borne_out
 from mr_forms import FormError, MrkitError
 
 
@@ -100,6 +101,9 @@ def compare(
     verdict = _verdict(results, ranked, differences)
     if len(ranked) > 1 and merged.get(ranked[0]):
         verdict[0] += f" But it makes {merged[ranked[0]]:,} questions the same that another tells apart."
+    if len(ranked) > 1:
+        record = borne_out(ALIGNED if aligned else OWN_PAIRS, scored[ranked[0]], scored[ranked[1]])
+        verdict += [f"How often does a lead like that of {ranked[0]} pay? {sentence}" for sentence in record]
     return Comparison(results, differences, matched, verdict, analyses, merged or None)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from metric_iss.inputs import Candidate
 from metric_iss.templates import Templates
+from metric_iss.track_record import recorded
 from mr_forms import MrkitError
 from mrkit.experiments.lab import Lab
 from mrkit.experiments.ledger import Ledger
@@ -13,6 +14,7 @@ from mrkit.experiments.trust.corpora import Corpus, listed_corpora
 from mrkit.experiments.trust.rivals import Point, find_rivals, outcomes_by_band, picks, rank_correlation
 from mrkit.experiments.trust.study import reproduce_trust
 
+RESULTS = Path(__file__).parents[2] / "results" / "learnability"
 TRAILS = Corpus("trails", "exploring", 2, ["example/sql", "example/sql+joins", "example/funql"])
 
 
@@ -66,6 +68,11 @@ def test_recorded_runs_give_the_same_tables(recipe):
     assert rewritten["aligned_iss"] < plain["aligned_iss"] and rewritten["actions"] < plain["actions"]
     assert {"runs", "deviation", "equivalent_match", "ci_low", "pairs"} <= plain.keys()
     assert not [path for path in Path("runs").iterdir() if path.is_dir()] and Path("out/learnability.png").is_file()
+
+
+def test_users_are_told_what_the_recorded_runs_show():
+    report = reproduce_trust(Lab(Path("out"), "laptop", {}, 3, recorded=RESULTS), listed_corpora())
+    assert recorded() == report.data["track_record"], "Copy this into metric_iss/track_record.json."
 
 
 def test_a_ledger_measures_once_and_never_mixes_settings(tmp_path):

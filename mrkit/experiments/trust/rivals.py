@@ -11,12 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from metric_iss.track_record import BANDS, band_of
+from metric_iss.track_record import BANDS, TIE, band_of
 from mrkit.experiments.trust.corpora import Notation
 
 _RESAMPLES, _CHANCE = 2000, 0.05
-# A predictor that tells two notations apart by less than this share makes no choice.
-_TIE = 0.005
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Rivals(NamedTuple):
         return (other - own) / max(own, other) if own and other else 0.0
 
     def credit(self, predictor: str) -> float:
-        return 0.5 if abs(self.lead(predictor)) < _TIE else float(self.lead(predictor) > 0)
+        return 0.5 if abs(self.lead(predictor)) < TIE else float(self.lead(predictor) > 0)
 
     @property
     def share_a_source(self) -> bool:
@@ -121,7 +119,7 @@ def outcomes_by_band(rivals: Sequence[Rivals], predictor: str) -> list[dict[str,
     """For each band of differences: how often the lower one is learned better, worse or about as well."""
     counts = [Counter[str]() for _ in BANDS]
     for pair in rivals:
-        if abs(lead := pair.lead(predictor)) >= _TIE:
+        if abs(lead := pair.lead(predictor)) >= TIE:
             outcome = "alike" if not pair.really_differ else "better" if lead > 0 else "worse"
             counts[band_of(abs(lead))][outcome] += 1
     return [{outcome: own[outcome] for outcome in ("better", "worse", "alike")} for own in counts]
