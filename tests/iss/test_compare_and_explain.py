@@ -3,14 +3,9 @@ from html.parser import HTMLParser
 import pytest
 
 from metric_iss import Candidate, compare, explain, iss
-from mr_corpora.source import parse_source
 from mr_forms import FormError, MrkitError
+from support.candidates import example
 from support.forms import FIVE_FORMS
-
-
-def example(mr, rows=slice(None)):
-    chosen = parse_source(f"example/{mr}").rows()[rows]
-    return Candidate([row.target for row in chosen], mr, [row.utterance for row in chosen])
 
 
 def test_candidates_are_ranked_by_their_own_scores():

@@ -2,14 +2,9 @@
 
 import pytest
 
-from metric_iss import Candidate, advise, compare, track_record
+from metric_iss import advise, compare, track_record
 from metric_iss.track_record import ALIGNED, OWN_PAIRS, REWRITES, borne_out
-from mr_corpora.source import parse_source
-
-
-def example(mr):
-    rows = parse_source(f"example/{mr}").rows()
-    return Candidate([row.target for row in rows], mr, [row.utterance for row in rows])
+from support.candidates import example
 
 
 @pytest.fixture(autouse=True)
