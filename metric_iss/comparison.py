@@ -140,7 +140,7 @@ def _verdict(results: Mapping[str, IssResult], ranked: Sequence[str], difference
     elif shaky & set(ranked[:2]):
         headline = f"{ranked[0]} has the lowest ISS by a clear margin, but the margin rests on pairs that say little."
     elif all(step.clear for step in steps) and not shaky:
-        headline = f"{ranked[0]} has the lowest ISS, and the whole order can be trusted."
+        headline = f"{ranked[0]} has the lowest ISS, and the whole order can be trusted: no gap is mere sampling error."
     else:
         headline = f"{ranked[0]} has the lowest ISS, and that can be trusted. The order of the rest cannot, in full."
     return [headline, *(_describe(step, shaky) for step in steps)]

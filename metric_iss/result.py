@@ -50,7 +50,7 @@ def cautions(result: IssResult, formalism: Formalism) -> Iterator[str]:
     if result.coverage < _LOW_COVERAGE:
         yield f"Coverage is low: {result.coverage:.0%} of the rows are in a pair. The score says little of the rest."
     if result.is_near_chance:
-        advice = f" Try {formalism.stricter}." if formalism.stricter else ""
+        advice = f" Try the formalism {formalism.stricter}." if formalism.stricter else ""
         yield (
             f"ISS ({result.iss:.2f}) is near chance ({result.chance:.2f}): paired forms are hardly more alike than "
             f"random ones, so the pairs say little.{advice}"

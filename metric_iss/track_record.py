@@ -34,7 +34,8 @@ def borne_out(setting: str, lower: float, higher: float) -> list[str]:
     counts = recorded()[setting][band]
     if not (pairs := sum(counts.values())):
         return []
+    compared = "notations that differ only by rewrites" if setting == REWRITES else "notations"
     return [
-        f"In mrkit's study, ISS was lower by {BAND_NAMES[band]} for {pairs} pairs of notations. The lower one was "
+        f"In mrkit's study, ISS was lower by {BAND_NAMES[band]} for {pairs} pairs of {compared}. The lower one was "
         f"learned better in {counts['better']}, worse in {counts['worse']}, and about as well in {counts['alike']}."
     ]

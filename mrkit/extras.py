@@ -31,11 +31,12 @@ def engine_of(model: str | os.PathLike[str]) -> str:
 
 
 def require(*works: str) -> None:
-    for extra, modules in map(_NEEDS.__getitem__, works):
+    # The extra `parser` includes `runtime`, so naming it first saves a second install.
+    for extra, modules in sorted(map(_NEEDS.__getitem__, works), key=lambda need: need[0] == "runtime"):
         if missing := [name for name in modules if find_spec(name) is None]:
             raise MrkitError(
                 f"This command needs the '{extra}' extra, but {missing[0]} is not installed. "
-                f"In mrkit's folder, run: pip install '.[{extra}]'"
+                f"In mrkit's folder, run pip install '.[{extra}]'. From a wheel or a URL, install mrkit[{extra}]."
             )
 
 

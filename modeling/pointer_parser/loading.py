@@ -32,7 +32,7 @@ def find_folder(name: str | os.PathLike[str]) -> Path:
             raise MrkitError(f"There is no parser in {shorten(given, 200)}: no such folder.")
         from huggingface_hub import snapshot_download
 
-        with _blaming(given):
+        with _blaming(f"{given}, which is no folder here and was sought on the Hub"):
             folder = Path(snapshot_download(given, allow_patterns=_PARTS, ignore_patterns="onnx/*"))
     if not (folder / "config.json").is_file():
         is_unfinished = (folder / "unfinished").is_dir()

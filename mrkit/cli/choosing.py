@@ -208,3 +208,4 @@ def register() -> None:
     from mrkit.registering import register_metric
 
     print(f'Registered in {register_metric()}. evaluate.load("iss") now works from any folder.')
+    print("It will say that it is using a cached version. That is the one registered here.")

@@ -111,7 +111,11 @@ def advise(
         _print_candidates(found)
         if verification:
             _print_verification(verification)
-        print(*map(printable, found.verdict), *[f"\n  {printable(command)}"] * bool(command), sep="\n")
+        print(*map(printable, found.verdict), sep="\n")
+        if trainable and not verify:
+            print("Add --verify to train with the advice and without.")
+        if command:
+            print(f"\n  {printable(command)}")
     if html:
         html.write_text(found.to_html(chosen.name, command, verification), encoding="utf-8", errors="replace")
 

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from mr_forms import MrkitError
 from mrkit.cli import options
-from mrkit.cli.output import print_json
+from mrkit.cli.output import logger, print_json
 from mrkit.extras import engine_of, needing
 
 Model = Annotated[str | None, Option(help="A parser's folder or Hub id. In a clone, its checkpoint by default.")]
@@ -40,6 +40,11 @@ def _shipped_model() -> str | None:
     return next((str(folder) for folder in folders if (folder / "config.json").is_file()), None)
 
 
+def _warn_without(model: str | None) -> None:
+    if not model:
+        logger.warning("There is no parser, so the app only compares notations. Name one with --model.")
+
+
 def demo(
     model: Model = None,
     host: Annotated[str | None, Option(help="The address to listen on. By default 127.0.0.1.")] = None,
@@ -54,6 +59,7 @@ def demo(
     with needing("demo", *([engine_of(model)] if model else [])):
         from mr_demo.layout import launch
 
+        _warn_without(model)
         launch(model, host, port, device=device, lexicon=lexicon)
 
 
@@ -117,6 +123,7 @@ def _assemble(
         assembling.assemble_data(folder, repo_id, parse_sources(corpora), despite_licence)
     elif kind == Kind.SPACE:
         with needing("demo", "runtime", *_to_export(model)):
+            _warn_without(model)
             assembling.assemble_space(folder, model)
     elif model is None:
         raise MrkitError("Name the parser to publish, with --model DIR.")

@@ -96,7 +96,7 @@ def test_output_is_utf8_in_any_locale(write):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "extra"), [("parse model hello", "parser"), ("serve model", "runtime"), ("demo", "demo")]
+    ("arguments", "extra"), [("parse model hello", "parser"), ("serve model", "parser"), ("demo", "demo")]
 )
 def test_a_missing_extra_is_named(mrkit, monkeypatch, arguments, extra):
     monkeypatch.setattr("mrkit.extras.find_spec", lambda name: None)

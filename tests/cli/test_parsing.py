@@ -55,6 +55,14 @@ def test_a_folder_without_a_parser(mrkit, encoder):
     assert "another kind of model" in mrkit.refusal("parse", encoder, "hello")
 
 
+def test_a_missing_folder_that_looks_like_a_hub_id(mrkit, monkeypatch):
+    def refuse(*arguments, **options):
+        raise OSError("404")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    assert "no folder here and was sought on the Hub: 404" in mrkit.refusal("parse", "models/mine", "hello")
+
+
 @pytest.mark.parametrize(
     "outputs",
     [

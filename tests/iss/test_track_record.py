@@ -40,3 +40,4 @@ def test_advice_quotes_the_record_of_rewrites():
     sql = example("sql")
     found = advise(sql.forms, "sql", sql.utterances)
     assert "better in 32," in found.verdict[-2] and "better in 32," in found.to_html()
+    assert "differ only by rewrites" in found.verdict[-2]

@@ -47,7 +47,8 @@ def test_calibrating_a_format_1_parser_leaves_its_weights_and_forms(mrkit, write
     )
 
 
-def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, write):
+def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, write, caplog):
+    caplog.set_level("INFO", "mrkit")
     write("rows.tsv", "".join(f"{utterance}\t{form}\n" for utterance, form in some_rows("term")))
     record = train(["rows.tsv,mr=term"], "run", recipe, steps=20)
     assert [(point["step"], "trained_on_dev" in point) for point in record["history"]] == [
@@ -55,6 +56,7 @@ def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, writ
         (14, False),
         (20, True),
     ]
+    assert "The last 6 steps learn from the dev rows too." in caplog.messages
     seen = {split: evaluate("run", split=split)["rows"].scores.summary["seen_in_training"] for split in ("dev", "test")}
     assert seen == {"dev": 9, "test": 0} and load_parser("run")("find a hut")["confidence"] is not None
     assert "exact match at step 14" in Path("run/README.md").read_text(encoding="utf-8")

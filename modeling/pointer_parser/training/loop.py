@@ -158,6 +158,8 @@ class Loop:
             for task in self.plan.tasks:
                 if task.late and len((evidence := Evidence(**task.evidence)).dev) >= LEAST_ROWS:
                     position.calibrations[task.name] = Calibrator(parser, parser.task_index(task.name)).fit(evidence)
+        if self.accelerator.is_main_process:
+            logger.info("The last %d steps learn from the dev rows too.", self.plan.steps - position.step)
         self._arrange(is_last_pass=True)
 
     def _has_stalled(self) -> bool:
