@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pointer_parser.task import EXPORT_TYPE
 from support.forms import FIVE_FORMS
 
 LINES = "\n".join(FIVE_FORMS)
@@ -101,3 +103,9 @@ def test_output_is_utf8_in_any_locale(write):
 def test_a_missing_extra_is_named(mrkit, monkeypatch, arguments, extra):
     monkeypatch.setattr("mrkit.extras.find_spec", lambda name: None)
     assert f"pip install '.[{extra}]'" in mrkit.refusal(*arguments.split())
+
+
+def test_serving_an_export_asks_only_for_the_runtime(mrkit, monkeypatch, write):
+    monkeypatch.setattr("mrkit.extras.find_spec", lambda name: None)
+    write("config.json", json.dumps({"model_type": EXPORT_TYPE}))
+    assert "pip install '.[runtime]'" in mrkit.refusal("serve", ".")
