@@ -21,7 +21,7 @@ from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.learner import Learner
 from pointer_parser.training.monitoring import measure, parser_of
 from pointer_parser.training.plan import Plan
-from pointer_parser.training.sampling import Batches, Standing, draw_task
+from pointer_parser.training.sampling import Batches, Standing, draw_task, epoch_of
 
 logger = logging.getLogger("mrkit")
 
@@ -106,7 +106,7 @@ class Loop:
         rehearses = rehearses and any(task.is_rehearsed for task in tasks)
         group = [index for index, task in enumerate(tasks) if task.is_rehearsed == rehearses]
         per_epoch = sum(math.ceil(len(tasks[index].features) / self.rows_per_step) for index in group)
-        epoch, epochs = position.step // per_epoch + 1, math.ceil(steps / per_epoch)
+        epoch, epochs = epoch_of(position.step, steps, per_epoch)
         last = position.history[-1]["tasks"] if position.history else {}
         standings = [
             Standing(len(task.features), last.get(task.name, {}).get("dev_loss", 1.0), epoch, epochs)

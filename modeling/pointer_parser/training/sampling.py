@@ -18,6 +18,12 @@ class Standing(NamedTuple):
     epochs: int = 1
 
 
+def epoch_of(step: int, steps: int, per_epoch: int) -> tuple[int, int]:
+    """A step's epoch, and how many there are. Within a single epoch each step counts as one, so that it anneals."""
+    length = per_epoch if steps > per_epoch else 1
+    return step // length + 1, math.ceil(steps / length)
+
+
 def _annealed(task: Standing) -> float:
     return float(task.rows ** (1 - 0.8 * (task.epoch - 1) / max(task.epochs - 1, 1)))
 
