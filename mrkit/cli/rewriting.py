@@ -168,8 +168,10 @@ def _print_candidates(found: Advice) -> None:
     print_table(["Rewrites", "ISS", "Change", "95% interval", "Rewritten", "Own text", "Symbols"], [*lines, plain])
     sample = f", a sample of {found.pairs:,}" if found.sampled else ""
     print(f"\nAll on the same {found.sampled or found.pairs:,} pairs of questions{sample}.\n")
+    shown = set()
     for trial in found.candidates:
-        if example := trial.example:
+        if (example := trial.example) and example not in shown:
+            shown.add(example)
             print(", ".join(trial.rewrites) + f": {shorten(example.utterance, 160)}" * bool(example.utterance))
             print(
                 f"  before: {shorten(example.before, _FORM_WIDTH)}\n   after: {shorten(example.after, _FORM_WIDTH)}\n"

@@ -23,6 +23,11 @@ def ships(write):
     return "ships.jsonl,mr=sql,test=test.jsonl"
 
 
+def test_advise_shows_each_example_once(mrkit):
+    after = [line for line in mrkit("advise", "example/sql").out.splitlines() if "after:" in line]
+    assert len(set(after)) == len(after) > 1
+
+
 def test_advise_ends_with_the_command_to_run(mrkit, ships):
     found = mrkit.json("advise", ships, "--html", "page.html")
     assert "joins" in found["advice"] and found["iss_after"] < found["iss_before"] and found["candidates"]
