@@ -10,12 +10,15 @@ FOLDERS = {
     "mr_demo": "spaces/mr_demo",
     "mrkit": "mrkit",
 }
+PACKAGES = [
+    package
+    for name, folder in FOLDERS.items()
+    for package in [name, *(f"{name}.{child}" for child in find_packages(folder))]
+]
+# What `evaluate.load` reads. It has no __init__.py, so it is not found with the others.
+METRIC_FOLDER = "metric_iss.iss"
 
 setup(
     package_dir=FOLDERS,
-    packages=[
-        package
-        for name, folder in FOLDERS.items()
-        for package in [name, *(f"{name}.{child}" for child in find_packages(folder))]
-    ],
+    packages=[*PACKAGES, METRIC_FOLDER],
 )
