@@ -111,7 +111,8 @@ class Lab:
 
         def measure(folder: Path) -> Run:
             logger.info("%s, seed %d: %s", model, seed, ", ".join(source.name for source in sources))
-            record = train(sources, folder, recipe, resume=True)
+            # No table shows confidence, and fitting it can take a third as long as a short run's steps.
+            record = train(sources, folder, recipe, resume=True, calibrate=recipe.calibrate and self.keep_parsers)
             tasks = {name: {key: task[key] for key in ("steps", "rows_seen")} for name, task in record["tasks"].items()}
             results = dict(self._scores(folder, sources))
             self.clear(folder)

@@ -64,6 +64,21 @@ def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, writ
     assert "not trained on" in mrkit.refusal("calibrate", "run", "--task", "rows")
 
 
+def test_a_parser_that_is_not_calibrated_has_the_same_weights(recipe, write):
+    write("rows.tsv", "".join(f"{utterance}\t{form}\n" for utterance, form in some_rows("term")))
+    train(["rows.tsv,mr=term"], "with", recipe, steps=10)
+    train(["rows.tsv,mr=term"], "without", recipe, steps=10, calibrate=False)
+    assert Path("with/model.safetensors").read_bytes() == Path("without/model.safetensors").read_bytes()
+    parse = load_parser("without")("find a hut")
+    assert (parse["confidence"], parse["in_scope"]) == (None, None)
+
+
+def test_fine_tuning_without_calibration_keeps_confidence_and_drops_scope(trained, recipe):
+    train([TASK], "tuned", recipe, start=trained, steps=2, calibrate=False)
+    parse = load_parser("tuned")("show trails rated easy", task=TASK)
+    assert 0 < parse["confidence"] < 1 and parse["in_scope"] is None
+
+
 def test_named_dev_rows_are_never_trained_on(trained):
     assert evaluate(trained, [TASK], split="dev")[TASK].scores.summary["seen_in_training"] == 0
 

@@ -74,8 +74,9 @@ class Lesson:
         data = TaskData(rows.name, features[: len(train)], watched, _sample(train, few), is_rehearsed)
         data.late = features[len(train) :]
 
-        unseen = [(row.utterance, row.target) for row in rows.splits[DEV] if fingerprint(row) not in seen]
-        data.evidence = Evidence.sampled(unseen, [row.utterance for row in train], rows.out_of_scope)._asdict()
+        if recipe.calibrate:
+            unseen = [(row.utterance, row.target) for row in rows.splits[DEV] if fingerprint(row) not in seen]
+            data.evidence = Evidence.sampled(unseen, [row.utterance for row in train], rows.out_of_scope)._asdict()
 
         data.recombined_share = 0.0 if is_rehearsed else recombined_share(self.task, len(train), recipe)
         if data.recombined_share:

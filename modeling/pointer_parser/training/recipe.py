@@ -103,6 +103,7 @@ class Recipe:
     checkpoint_seconds: float = 120.0
     seed: int = 0
     scant_rows: int = 300
+    calibrate: bool = True
 
     def __post_init__(self) -> None:
         for field in fields(self):
