@@ -9,6 +9,7 @@ import pytest
 from mr_corpora.source import parse_source
 from mrkit.experiments import lab
 from mrkit.experiments.correlation import correlate
+from support.parsers import ROOT
 
 
 @pytest.fixture
@@ -77,6 +78,16 @@ def test_recorded_runs_are_printed_with_any_budget(reproduce, mrkit):
         "new",
     )
     assert again["points"] == found["points"]
+
+
+def test_the_manual_has_the_recorded_accuracy_of_the_papers_parsers(mrkit):
+    found = mrkit.json("reproduce", "iss", "--train", "--recorded", ROOT / "results" / "iss")
+    manual = (ROOT / "docs" / "results-iss.md").read_text(encoding="utf-8")
+    points = found["question"]["points"] + found["template"]["points"]
+    assert len(points) == 24
+    for point in points:
+        cells = [cell for parser in ("seq2prod", "seq2seq") for cell in point[parser].values()]
+        assert " | ".join(lab.with_deviation(cell["mean"], cell["deviation"]) for cell in cells) in manual
 
 
 @pytest.mark.parametrize(
