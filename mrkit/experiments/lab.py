@@ -18,6 +18,7 @@ from mrkit.experiments.ledger import Figures, Ledger
 from pointer_parser.evaluation import Examiner
 from pointer_parser.paper import PAPER
 from pointer_parser.training import train
+from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.recipe import Recipe, load_recipe
 
 logger = logging.getLogger("mrkit")
@@ -111,8 +112,7 @@ class Lab:
 
         def measure(folder: Path) -> Run:
             logger.info("%s, seed %d: %s", model, seed, ", ".join(source.name for source in sources))
-            # No table shows confidence, and fitting it can take a third as long as a short run's steps.
-            record = train(sources, folder, recipe, resume=True, calibrate=recipe.calibrate and self.keep_parsers)
+            record = self._train(sources, folder, recipe)
             tasks = {name: {key: task[key] for key in ("steps", "rows_seen")} for name, task in record["tasks"].items()}
             results = dict(self._scores(folder, sources))
             self.clear(folder)
@@ -124,6 +124,13 @@ class Lab:
             lambda: [non_defaults(recipe), self.test_rows, *map(self._digest, sources)],
             measure,
         )
+
+    def _train(self, sources: Sequence[Source], folder: Path, recipe: Recipe) -> dict[str, Any]:
+        if RunFolder(folder).plan_path.exists():
+            # The folder's name vouches for the setup, so a stopped run goes on as it began.
+            return train([], folder, resume=True)
+        # No table shows confidence, and fitting it can take a third as long as a short run's steps.
+        return train(sources, folder, recipe, resume=True, calibrate=recipe.calibrate and self.keep_parsers)
 
     def _scores(self, folder: Path, sources: Sequence[Source]) -> Iterator[tuple[str, Figures]]:
         examiner = Examiner(folder, TEST, None, {})

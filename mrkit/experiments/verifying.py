@@ -6,7 +6,7 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -95,13 +95,14 @@ def verify(source: Source, rewrites: Sequence[str], recipe: Recipe, skip_invalid
     given = {TRAIN: kept, DEV: dev, TEST: new_templates or dev}
     task = GivenRows.like(source, given)
 
+    # With one evaluation the last weights are kept, so the dev rows choose nothing. No confidence is asked for.
+    recipe = replace(recipe, evaluations=1, calibrate=False)
     right: defaultdict[str, list[list[bool]]] = defaultdict(list)
     with TemporaryDirectory(prefix="mrkit-verify-") as scratch:
         for index, rewrite in enumerate([NONE, ",".join(rewrites)]):
             logger.info("Training parser %d of 2, with --rewrite %s.", index + 1, rewrite)
             folder = Path(scratch, str(index))
-            # With one evaluation the last weights are kept, so the dev rows choose nothing.
-            record = train([task], folder, recipe, skip_invalid=skip_invalid, rewrite=rewrite, evaluations=1)
+            record = train([task], folder, recipe, skip_invalid=skip_invalid, rewrite=rewrite)
             for split in (DEV, TEST) if new_templates else (DEV,):
                 scores = evaluate(folder, [task], split=split)[task.name].scores
                 right[split].append([verdict["equivalent_match"] for verdict in scores.verdicts])

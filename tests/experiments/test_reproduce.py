@@ -3,12 +3,14 @@
 import json
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from mr_corpora.source import parse_source
 from mrkit.experiments import lab
 from mrkit.experiments.correlation import correlate
+from pointer_parser.training.learner import Learner
 from support.parsers import ROOT
 
 
@@ -78,6 +80,20 @@ def test_recorded_runs_are_printed_with_any_budget(reproduce, mrkit):
         "new",
     )
     assert again["points"] == found["points"]
+
+
+@pytest.mark.parametrize("keeps_at_first", [False, True])
+def test_a_stopped_run_goes_on_if_keep_parsers_changes(recipe, monkeypatch, keeps_at_first):
+    def run(keep_parsers):
+        bench = lab.Lab(Path("runs"), str(recipe), {"steps": 2}, 1, keep_parsers, test_rows=2)
+        return bench.run("single", [parse_source("example/funql")], seed=0)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Learner, "step", Mock(side_effect=KeyboardInterrupt))
+        run(keeps_at_first)
+    (folder,) = Path("runs").iterdir()
+    assert run(not keeps_at_first)["steps"] == 2
+    assert folder.exists() != keeps_at_first
 
 
 def test_the_manual_has_the_recorded_accuracy_of_the_papers_parsers(mrkit):

@@ -13,8 +13,9 @@ from mrkit.experiments.ledger import Ledger
 from mrkit.experiments.trust.corpora import Corpus, listed_corpora
 from mrkit.experiments.trust.rivals import Point, find_rivals, outcomes_by_band, picks, rank_correlation
 from mrkit.experiments.trust.study import reproduce_trust
+from support.parsers import ROOT
 
-RESULTS = Path(__file__).parents[2] / "results" / "learnability"
+RESULTS = ROOT / "results" / "learnability"
 TRAILS = Corpus("trails", "exploring", 2, ["example/sql", "example/sql+joins", "example/funql"])
 
 
