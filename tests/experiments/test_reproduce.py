@@ -106,6 +106,15 @@ def test_the_manual_has_the_recorded_accuracy_of_the_papers_parsers(mrkit):
         assert " | ".join(lab.with_deviation(cell["mean"], cell["deviation"]) for cell in cells) in manual
 
 
+@pytest.mark.parametrize(("experiment", "rows"), [("sampling", 16)])
+def test_the_manual_has_the_recorded_grids(mrkit, experiment, rows):
+    grid = mrkit.json("reproduce", experiment, "--recorded", ROOT / "results" / experiment)["accuracy"]
+    manual = (ROOT / "docs" / "results-parser.md").read_text(encoding="utf-8")
+    assert len(grid) == rows
+    for cells in grid.values():
+        assert " | ".join(f"{cell['mean']:.1f}" for cell in cells.values()) in manual
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
