@@ -22,6 +22,10 @@ FIVE_CORPORA = ("geoquery/funql", "nlmaps", "top", "overnight", "amr")
 _SHARED = ("1-to-n", "1-to-1")
 
 
+def _range(counts: set[int]) -> str:
+    return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+
+
 @dataclass
 class _Grid:
     """Rows of settings by columns of tasks, ours beside the paper's."""
@@ -48,8 +52,8 @@ class _Grid:
     def report(self, first_column: str, tables: Iterable[Table] = (), **data: Any) -> Report:
         names = [source.name for source in self.sources]
         rows = [[row, *(self._text(cells.get(name)) for name in names)] for row, cells in self.cells.items()]
-        most = max(len(cell["runs"]) for cells in self.cells.values() for cell in cells.values())
-        seeds = f"mean ± deviation of {most} seeds" if most > 1 else "one seed"
+        counts = {len(cell["runs"]) for cells in self.cells.values() for cell in cells.values()}
+        seeds = "one seed" if counts == {1} else f"mean ± deviation of {_range(counts)} seeds"
         title = f"Exact match on test, or Smatch for AMR: {seeds} (the paper's)"
         notes = [
             f"* {name} is not comparable: {cell['not_comparable']}."
@@ -58,8 +62,8 @@ class _Grid:
             if cell["paper"] and cell["not_comparable"]
         ]
         scored = {name: cell["rows"] for cells in self.cells.values() for name, cell in cells.items()}
-        steps = " to ".join(f"{count:,}" for count in sorted({min(self.steps), max(self.steps)}))
-        notes.append(f"Steps: {steps}. Test rows: {', '.join(f'{name} {rows:,}' for name, rows in scored.items())}.")
+        test_rows = ", ".join(f"{name} {rows:,}" for name, rows in scored.items())
+        notes.append(f"Steps: {_range(self.steps)}. Test rows: {test_rows}.")
         if not self.lab.follows_paper or any(self.lab.settings.values()):
             notes.append("The recipe or the budget is not the paper's, so compare the rows and not the levels.")
         table = Table(title, [first_column, *names], rows)

@@ -106,13 +106,19 @@ def test_the_manual_has_the_recorded_accuracy_of_the_papers_parsers(mrkit):
         assert " | ".join(lab.with_deviation(cell["mean"], cell["deviation"]) for cell in cells) in manual
 
 
-@pytest.mark.parametrize(("experiment", "rows"), [("sampling", 16)])
+@pytest.mark.parametrize(("experiment", "rows"), [("sampling", 16), ("pairs", 11)])
 def test_the_manual_has_the_recorded_grids(mrkit, experiment, rows):
     grid = mrkit.json("reproduce", experiment, "--recorded", ROOT / "results" / experiment)["accuracy"]
     manual = (ROOT / "docs" / "results-parser.md").read_text(encoding="utf-8")
     assert len(grid) == rows
+    tasks = next(iter(grid.values()))
     for cells in grid.values():
-        assert " | ".join(f"{cell['mean']:.1f}" for cell in cells.values()) in manual
+        texts = {task: lab.with_deviation(cell["mean"], cell["deviation"]) for task, cell in cells.items()}
+        assert " | ".join(texts.get(task, "–") for task in tasks) in manual
+
+
+def test_a_grid_says_when_its_rows_have_different_numbers_of_seeds(mrkit):
+    assert "of 1 to 3 seeds" in mrkit("reproduce", "pairs", "--recorded", ROOT / "results" / "pairs").out
 
 
 @pytest.mark.parametrize(
