@@ -106,7 +106,7 @@ def test_the_manual_has_the_recorded_accuracy_of_the_papers_parsers(mrkit):
         assert " | ".join(lab.with_deviation(cell["mean"], cell["deviation"]) for cell in cells) in manual
 
 
-@pytest.mark.parametrize(("experiment", "rows"), [("sampling", 16), ("pairs", 11)])
+@pytest.mark.parametrize(("experiment", "rows"), [("sampling", 16), ("pairs", 11), ("architectures", 3)])
 def test_the_manual_has_the_recorded_grids(mrkit, experiment, rows):
     grid = mrkit.json("reproduce", experiment, "--recorded", ROOT / "results" / experiment)["accuracy"]
     manual = (ROOT / "docs" / "results-parser.md").read_text(encoding="utf-8")
