@@ -155,7 +155,10 @@ def test_each_message_leads_to_a_control_of_the_page(page):
     page.get_by_label("Column of forms").first.fill("meaning")
     page.get_by_label("Column of questions").first.fill("ask")
     page.get_by_role("button", name="Settings").click()
-    page.get_by_label("number input for K").fill("2")
+    k = page.get_by_label("number input for K")
+    # Gradio resets a control one frame after it first shows it. A click waits for that frame, and a fill does not.
+    k.click()
+    k.fill("2")
     expect(compare(page).locator("q").first).to_contain_text("question ")
 
 
