@@ -117,6 +117,13 @@ def test_the_manual_has_the_recorded_grids(mrkit, experiment, rows):
         assert " | ".join(texts.get(task, "–") for task in tasks) in manual
 
 
+def test_the_manual_has_the_recorded_figure_for_cfq(mrkit):
+    found = mrkit.json("reproduce", "cfq", "cfq/mcd1", "--architecture", "single", "--recorded", ROOT / "results/cfq")
+    cell = found["accuracy"]["single"]["cfq/mcd1"]
+    manual = (ROOT / "docs" / "results-parser.md").read_text(encoding="utf-8")
+    assert f"scores {cell['mean']:.1f} on the {cell['rows']:,} test rows" in manual
+
+
 def test_a_grid_says_when_its_rows_have_different_numbers_of_seeds(mrkit):
     assert "of 1 to 3 seeds" in mrkit("reproduce", "pairs", "--recorded", ROOT / "results" / "pairs").out
 
