@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from metric_iss.analysis import Analysis
 from metric_iss.inputs import Candidate, Settings
 from metric_iss.track_record import REWRITES, borne_out
-from mr_forms import get_formalism
+from mr_forms import Formalism, get_formalism
 from mr_forms.formalism import listed
 from mr_forms.registry import FormalismLike
 
@@ -32,7 +32,7 @@ PREDICTION = "A lower ISS is a prediction that a parser will learn better. Only 
 class Advice:
     """`advice` names the rewrites to use, and `auto` those of them that give the user's own text back.
 
-    `candidates` are the combinations that were tried, lowest ISS first. `symbols` is their figure without rewrites.
+    `candidates` are the combinations that change some form, lowest ISS first. `symbols` is their figure without any.
     """
 
     advice: list[str]
@@ -57,9 +57,17 @@ class Advice:
 
     def to_html(self, name: str = "the forms", command: str = "", verification: Any = None) -> str:
         """One page that needs no other file. It ends with the `command`, if one is given."""
-        from metric_iss.report import render
+        from metric_iss.report import PAGE, render
 
-        return render("advice.html.jinja", advice=self, name=name, command=command, verification=verification)
+        content = {"name": name, "command": command, "verification": verification}
+        return render("advice.html.jinja", layout=PAGE, advice=self, **content)
+
+    def _repr_html_(self) -> str:
+        from metric_iss.report import NOTEBOOK, render
+
+        return render(
+            "advice.html.jinja", layout=NOTEBOOK, advice=self, name="the forms", command="", verification=None
+        )
 
 
 def advise(
@@ -89,11 +97,11 @@ def advise(
         auto=list(search.giving_own_text(best)),
         iss_before=result.iss,
         iss_after=best.iss,
-        candidates=sorted(search.tried.values(), key=lambda trial: (trial.iss or 0, len(trial.rewrites))),
+        candidates=sorted(search.changing(best), key=lambda trial: (trial.iss or 0, len(trial.rewrites))),
         symbols=search.plain.symbols,
         pairs=result.pairs,
         sampled=trials.sampled,
-        verdict=list(_verdict(best, search, formalism.name)),
+        verdict=list(_verdict(best, search, formalism)),
         warnings=warnings,
         signature=result.signature,
     )
@@ -142,6 +150,15 @@ class _Search:
         extended = self.trial(*best.rewrites, _ORDER)
         return extended if (extended.iss or 0) < (1 - _WORTHWHILE) * (self.plain.iss or 0) else best
 
+    def changing(self, best: Trial) -> list[Trial]:
+        """The trials without a rewrite that changes nothing, alone or beside the others."""
+
+        def has_idle_rewrite(trial: Trial) -> bool:
+            fewer = (other for other in (self.plain, *self.tried.values()) if {*other.rewrites} < {*trial.rewrites})
+            return any(replace(other, rewrites=trial.rewrites) == trial for other in fewer)
+
+        return [trial for trial in self.tried.values() if trial == best or not has_idle_rewrite(trial)]
+
     def giving_own_text(self, best: Trial) -> tuple[str, ...]:
         if best.own_text >= OWN_TEXT:
             return best.rewrites
@@ -163,10 +180,12 @@ def _is_better(trial: Trial, other: Trial) -> bool:
     return trial.iss <= (1 + _WORTHWHILE) * other.iss and trial.symbols <= (1 - _FEWER_SYMBOLS) * other.symbols
 
 
-def _verdict(best: Trial, search: _Search, formalism: str) -> Iterator[str]:
+def _verdict(best: Trial, search: _Search, formalism: Formalism) -> Iterator[str]:
     plain = search.plain
     if not search.names:
-        yield f"Nothing helps: no rewrite suits {formalism}."
+        yield f"No rewrite applies to {formalism.name}, so none was tried."
+    elif not search.changing(best):
+        yield f"No rewrite applies: these forms stay as they are under {', '.join(search.names)}."
     elif plain.iss is None or best.iss is None:
         yield "Nothing can be advised, since ISS is undefined for these forms."
     elif not best.rewrites:
@@ -181,3 +200,5 @@ def _verdict(best: Trial, search: _Search, formalism: str) -> Iterator[str]:
             yield "ISS is lower without order, but these forms are only sorted, which a parser need not learn."
         yield from borne_out(REWRITES, best.iss, plain.iss)
         yield PREDICTION
+    if formalism.rewrite_hint and not best.rewrites:
+        yield formalism.rewrite_hint

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +14,33 @@ from mr_forms import MrkitError
 from mr_forms.utterances import utterance_key
 
 
-def _units_by_question(name: str, templates: Templates) -> dict[tuple[str, str], int]:
+class Question(NamedTuple):
+    group: str
+    # Of its utterance.
+    key: str
+
+
+class Place(NamedTuple):
+    unit: int
+    row: int
+
+
+def rows_by_question(templates: Templates) -> dict[Question, Place]:
     """A question with several forms takes the first of their templates, whatever the order of the rows."""
-    if not templates.utterances or not any(templates.utterances):
-        raise MrkitError(f"Aligning joins candidates on their utterances, but {name} has none.")
-    found: dict[tuple[str, str], int] = {}
+    found: dict[Question, Place] = {}
     for row, unit in zip(templates.rows.tolist(), templates.unit_of_row.tolist(), strict=True):
-        if text := utterance_key(templates.utterances[row] or ""):
-            key = (templates.groups[row] if templates.groups else "", text)
-            found[key] = min(found.get(key, unit), unit)
+        # pandas has NaN for an empty cell.
+        utterance = templates.utterances[row] if templates.utterances else None
+        if isinstance(utterance, str) and (key := utterance_key(utterance)):
+            question, place = Question(templates.groups[row] if templates.groups else "", key), Place(unit, row)
+            found[question] = min(found.get(question, place), place)
     return found
+
+
+def _units_by_question(name: str, templates: Templates) -> dict[Question, int]:
+    if not (places := rows_by_question(templates)):
+        raise MrkitError(f"Aligning joins candidates on their utterances, but {name} has none.")
+    return {question: place.unit for question, place in places.items()}
 
 
 def align(candidates: Mapping[str, Templates], own_pairs: Sequence[Blocks]) -> tuple[list[Units], Blocks]:

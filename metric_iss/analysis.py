@@ -67,7 +67,7 @@ class Analysis:
 
     def _signature(self, sampled: int | None) -> str:
         settings = self.settings
-        parts = [f"mr:{self.templates.formalism.name}", f"delta:{settings.delta}", f"k:{settings.k}"]
+        parts = [*self.templates.formalism.signature, f"delta:{settings.delta}", f"k:{settings.k}"]
         parts += [f"weighting:{settings.weighting}", *["grouped"] * bool(self.templates.groups)]
         parts += [*["aligned"] * self.is_aligned, *[f"sampled:{sampled}"] * bool(sampled)]
         return "|".join(["iss", *parts, f"seed:{settings.seed}", f"version:{VERSION}"])

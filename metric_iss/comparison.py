@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,12 +13,16 @@ from metric_iss.alignment import align
 from metric_iss.analysis import Analysis
 from metric_iss.explanation import Explanation, explain_analysis
 from metric_iss.inputs import Candidate, Settings
-from metric_iss.merging import merged_questions
+from metric_iss.merging import MergedPair, merged_questions
 from metric_iss.pairs import find_pairs
 from metric_iss.result import FEW_PAIRS, IssResult
 from metric_iss.templates import Templates
 from metric_iss.track_record import ALIGNED, OWN_PAIRS, borne_out
 from mr_forms import FormError, MrkitError
+from mr_forms.errors import shorten
+
+if TYPE_CHECKING:
+    from metric_iss.report import Trained
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class Difference:
 class Comparison:
     """`results` is in rank order. `matched` counts the questions that all candidates have, if they were aligned.
 
-    `merged` then counts those to which a candidate gives one template, though another tells them apart.
+    `merged` counts the questions to which a candidate gives one template, though another tells them apart, and
+    `merged_pairs` has two of them. That needs utterances, but no aligning.
     """
 
     results: dict[str, IssResult]
@@ -46,6 +51,7 @@ class Comparison:
     verdict: list[str]
     _analyses: dict[str, Analysis] = field(repr=False, compare=False)
     merged: dict[str, int] | None = None
+    merged_pairs: dict[str, MergedPair] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -54,14 +60,20 @@ class Comparison:
             "differences": [asdict(difference) for difference in self.differences],
             "matched": self.matched,
             "merged": self.merged,
+            "merged_pairs": {name: asdict(pair) for name, pair in self.merged_pairs.items()},
             "verdict": self.verdict,
         }
 
-    def to_html(self) -> str:
-        """One page that needs no other file."""
+    def to_html(self, verification: Trained | None = None) -> str:
+        """One page that needs no other file. It plots what training found, if that is given."""
         from metric_iss.report import page  # here, so that a score alone does not wait for jinja2
 
-        return page(self._explanations(), self)
+        return page(self._explanations(), self, verification)
+
+    def _repr_html_(self) -> str:
+        from metric_iss.report import in_notebook
+
+        return in_notebook(self._explanations(), self)
 
     def _explanations(self) -> dict[str, Explanation]:
         return {name: explain_analysis(analysis, top=5) for name, analysis in self._analyses.items()}
@@ -84,7 +96,9 @@ def compare(
         name: Analysis(templates, pairs[index], settings, None if common is None else (views[index], common))
         for index, (name, templates) in enumerate(read.items())
     }
-    merged = merged_questions(read, views) if aligned else {}
+    mergings = merged_questions(read)
+    merged = {name: merging.questions for name, merging in mergings.items()}
+    merged_pairs = {name: merging.example for name, merging in mergings.items() if merging.example}
     for name in filter(merged.get, analyses):
         result = analyses[name].result
         warning = (
@@ -100,11 +114,12 @@ def compare(
     matched = int(views[0].rows.sum()) if aligned else None
     verdict = _verdict(results, ranked, differences)
     if len(ranked) > 1 and merged.get(ranked[0]):
-        verdict[0] += f" But it makes {merged[ranked[0]]:,} questions the same that another tells apart."
+        verdict[0] += f" Beware: it makes {merged[ranked[0]]:,} questions the same that another tells apart."
+    verdict += [_describe_merged(name, merged_pairs[name]) for name in results if name in merged_pairs]
     if len(ranked) > 1:
         record = borne_out(ALIGNED if aligned else OWN_PAIRS, scored[ranked[0]], scored[ranked[1]])
         verdict += [f"How often does a lead like that of {ranked[0]} pay? {sentence}" for sentence in record]
-    return Comparison(results, differences, matched, verdict, analyses, merged or None)
+    return Comparison(results, differences, matched, verdict, analyses, merged or None, merged_pairs)
 
 
 def _read(name: str, candidate: Candidate | Sequence[Any], settings: Settings) -> Templates:
@@ -144,6 +159,11 @@ def _verdict(results: Mapping[str, IssResult], ranked: Sequence[str], difference
     else:
         headline = f"{ranked[0]} has the lowest ISS, and that can be trusted. The order of the rest cannot, in full."
     return [headline, *(_describe(step, shaky) for step in steps)]
+
+
+def _describe_merged(name: str, pair: MergedPair) -> str:
+    first, second = (shorten(utterance, 120) for utterance in pair.utterances)
+    return f"{name} has one template for '{first}' and '{second}', which {pair.told_apart_by} tells apart."
 
 
 def _describe(step: Difference, shaky: set[str]) -> str:

@@ -34,7 +34,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Example:
+class ExamplePair:
     """A real pair. The costs of its `edits` add up to `distance`, unless the trees are too large to map."""
 
     utterances: tuple[str, str] | None
@@ -52,7 +52,7 @@ class Addition:
     pairs: int
     mean_distance: float
     contribution: float
-    example: Example
+    example: ExamplePair
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,13 @@ class Explanation:
 
         return page({name: self})
 
+    def _repr_html_(self) -> str:
+        from metric_iss.report import in_notebook
 
-def _public(example: Example) -> dict[str, Any]:
+        return in_notebook({"these forms": self})
+
+
+def _public(example: ExamplePair) -> dict[str, Any]:
     return {name: content for name, content in vars(example).items() if not name.startswith("_")}
 
 
@@ -180,13 +185,13 @@ def _edits(node: Node, constructs: Sequence[str]) -> Iterator[Edit]:
         yield from _edits(child, constructs)
 
 
-def _example(analysis: Analysis, pair: int) -> Example:
+def _example(analysis: Analysis, pair: int) -> ExamplePair:
     templates = analysis.templates
     first, second = rows = _rows(analysis, pair)
     trees, edits = _mapped(analysis, rows)
     said = templates.utterances
     utterances = (said[first], said[second]) if said and said[first] and said[second] else None
-    return Example(
+    return ExamplePair(
         utterances, (templates.forms[first], templates.forms[second]), int(analysis.distances[pair]), edits, trees
     )
 

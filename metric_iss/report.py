@@ -11,12 +11,14 @@ from typing import Protocol
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from metric_iss import scatter
 from metric_iss.edits import Node
 from metric_iss.result import IssResult
 from mr_forms import drawing
 from mr_forms.errors import shorten
 
 STYLE = drawing.STYLE + Path(__file__).with_name("report.css").read_text(encoding="utf-8")
+PAGE, NOTEBOOK = "page.html.jinja", "notebook.html.jinja"
 _BINS = 36
 _FOLDED_WIDTH = 26
 
@@ -41,6 +43,21 @@ class Ranked(Protocol):
     def verdict(self) -> Sequence[str]: ...
     @property
     def matched(self) -> int | None: ...
+
+
+class HeldOut(Protocol):
+    def accuracy(self, name: str) -> scatter.Measured: ...
+
+
+class Trained(Protocol):
+    """What a page shows of the parsers that were trained on the candidates."""
+
+    @property
+    def verdict(self) -> Sequence[str]: ...
+    @property
+    def method(self) -> str: ...
+    @property
+    def titled(self) -> Mapping[str, HeldOut]: ...
 
 
 def _box(node: Node) -> drawing.Box:
@@ -79,22 +96,38 @@ def render(template: str, **content: object) -> str:
     return environment.get_template(template).render(style=Markup(STYLE), **content)
 
 
-def _render(template: str, explanations: Mapping[str, Explained], comparison: Ranked | None) -> str:
-    results = [explanation.result for explanation in explanations.values()]
+def _render(
+    template: str, explanations: Mapping[str, Explained], comparison: Ranked | None, verification: Trained | None = None
+) -> str:
+    results = {name: explanation.result for name, explanation in explanations.items()}
+    plots = {
+        title: scatter.scatter(results, {name: held_out.accuracy(name) for name in results})
+        for title, held_out in (verification.titled if verification else {}).items()
+    }
     bin_width, histograms = _histograms(explanations)
     return render(
         template,
         explanations=explanations,
         comparison=comparison,
-        scale=1.05 * max(max(result.iss or 0, result.ci_high or 0, result.chance or 0, 1) for result in results),
+        scale=1.05
+        * max(max(result.iss or 0, result.ci_high or 0, result.chance or 0, 1) for result in results.values()),
         bin_width=bin_width,
         histograms=histograms,
         legend=_legend(),
+        verification=verification,
+        plots=plots,
+        area=scatter,
     )
 
 
-def page(explanations: Mapping[str, Explained], comparison: Ranked | None = None) -> str:
-    return _render("page.html.jinja", explanations, comparison)
+def page(
+    explanations: Mapping[str, Explained], comparison: Ranked | None = None, verification: Trained | None = None
+) -> str:
+    return _render(PAGE, explanations, comparison, verification)
+
+
+def in_notebook(explanations: Mapping[str, Explained], comparison: Ranked | None = None) -> str:
+    return _render(NOTEBOOK, explanations, comparison)
 
 
 def part(explanations: Mapping[str, Explained], comparison: Ranked | None = None) -> str:

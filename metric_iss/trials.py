@@ -19,7 +19,7 @@ from metric_iss.forest import Floats, Forest, Integers, Outline
 from mr_forms import FormError
 from mr_forms.rewrites import Chain, fit_rewrites
 from mr_forms.rewrites.reading import Rewritten
-from mr_forms.rewrites.undoing.undo_values import phrase_key
+from mr_forms.rewrites.undoing.undo_values import value_key
 
 # Every combination rewrites, checks and reads its rows again, so these bound the time that a search takes.
 _LEAST_TEMPLATES, _TEMPLATE_SHARE, _MOST_TEMPLATES = 300, 0.1, 2000
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Example:
+class RewrittenRow:
     utterance: str
     before: str
     after: str
@@ -50,12 +50,12 @@ class Trial:
     change: float | None
     ci_low: float | None
     ci_high: float | None
-    # Shares of the rows: those that are rewritten, and those that come back as written, up to variables' names.
+    # Shares of the rows: those that are rewritten, and those that come back as written.
     rewritten: float
     own_text: float
     # The distinct tokens that a parser could not copy from their utterances.
     symbols: int
-    example: Example | None
+    example: RewrittenRow | None
 
 
 class Trials:
@@ -85,7 +85,7 @@ class Trials:
         forms, utterances = zip(*self.to_fit, strict=True)
         chain = fit_rewrites(names, self.formalism, forms, utterances, self.database)
         apply = cache(chain.apply)
-        examples = [Example(row.utterance, row.form, apply(*row)) for row in self.to_count]
+        examples = [RewrittenRow(row.utterance, row.form, apply(*row)) for row in self.to_count]
         changed = [example for example in examples if example.after != example.before]
         strays = sum(not chain.returns_own_text(example.before, example.after) for example in changed)
         outlines = []
@@ -137,17 +137,17 @@ def _shuffled(row: Row) -> tuple[int, Row]:
     return zlib.crc32(ascii(row).encode()), row
 
 
-def _symbols(examples: Sequence[Example], chain: Chain) -> int:
+def _symbols(examples: Sequence[RewrittenRow], chain: Chain) -> int:
     found = set()
     for example in examples:
-        said = f" {phrase_key(example.utterance)} "
+        said = f" {value_key(example.utterance)} "
         found |= {
-            token for token in chain.formalism.notation.split(example.after) if f" {phrase_key(token)} " not in said
+            token for token in chain.formalism.notation.split(example.after) if f" {value_key(token)} " not in said
         }
     return len(found)
 
 
-def _tellingness(example: Example) -> float:
+def _tellingness(example: RewrittenRow) -> float:
     """A good example changes much, and is short enough to read."""
     saved = len("".join(example.before.split())) - len("".join(example.after.split()))
     return (abs(saved) + 1) / math.pow(max(len(example.before), _LONG_ENOUGH), 1.5)

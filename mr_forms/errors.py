@@ -59,7 +59,8 @@ class MrkitError(ValueError):
 
     def worded(self, fixes: Mapping[Cause, str]) -> str:
         """The message, with a front end's own fix."""
-        return f"{self.problem} {self._fix(fixes)}" if self.cause else self.problem
+        gap = "" if self.problem.endswith("\n") else " "
+        return f"{self.problem}{gap}{self._fix(fixes)}" if self.cause else self.problem
 
     def _fix(self, fixes: Mapping[Cause, str]) -> str:
         return fixes[self.cause].replace("{choices}", listing(self.choices)) if self.cause else ""
@@ -72,7 +73,8 @@ class FormError(MrkitError):
     """A form that its formalism cannot read.
 
     `row` is the form's index when it came in a list, and `source` names that list among several.
-    `path` and `line` say where the fault is in a file. `suspicion` says why it may not be the row's own.
+    `path` and `line` say where the fault is in a file, in lines or in another `unit`.
+    `suspicion` says why it may not be the row's own.
     """
 
     def __init__(self, reason: str, text: str = "", position: int = 0) -> None:
@@ -85,6 +87,7 @@ class FormError(MrkitError):
         self.source: str | None = None
         self.path: str | None = None
         self.line: int | None = None
+        self.unit = "line"
         self.hint: str | None = None
         self.suspicion: str | None = None
 
@@ -105,7 +108,7 @@ class FormError(MrkitError):
 
     def _location(self) -> str:
         if self.path and self.line:
-            return f"{self.path}, line {self.line}: "
+            return f"{self.path}, {self.unit} {self.line}: "
         if self.row is None:
             return ""
         origin = self.path or self.source

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +14,7 @@ from mr_forms.frames import Frame
 from mr_forms.limits import MAX_DEPTH, MAX_LENGTH, MAX_NODES, TOO_DEEP
 from mr_forms.logic.formulas import Question
 from mr_forms.logic.predicates import Predicates
-from mr_forms.meanings import AND, respell_number
+from mr_forms.meanings import AND, normalise_number
 from mr_forms.notation import Notation
 from mr_forms.tree import Tree
 
@@ -39,8 +40,16 @@ class Formalism(ABC):
     reads_anything = False
     # What to suggest when its pairs say little.
     stricter: str | None = None
+    # What it would have to say of its forms for more rewrites to suit it.
+    rewrite_hint: str | None = None
     # The files that define it, by name, if it is a user's grammar. A parser stores them with its task.
     files: Mapping[str, str] = MappingProxyType({})
+
+    @property
+    def signature(self) -> list[str]:
+        """What a score's signature says of it."""
+        texts = "\0".join(sorted(self.files.values())).encode()
+        return [f"mr:{self.name}", *[f"grammar:{hashlib.sha256(texts).hexdigest()[:8]}"] * bool(self.files)]
 
     @abstractmethod
     def read(self, text: str) -> Tree:
@@ -90,14 +99,26 @@ class Formalism(ABC):
         """All of a well-formed form that can change its answer.
 
         Two forms are equivalent if these trees are equal, up to the names of variables and the order under `unordered`.
-        By default it is the tree of `read`, with one spelling for each number. Override it if `read` drops anything.
+        By default it is the tree of `read`, with each number normalised. Override it if `read` drops anything.
         """
-        return _respell_numbers(self.read(text))
+        return _normalise_numbers(self.read(text))
+
+    def same_text(self, one: str, other: str) -> bool:
+        """Exact match, for two well-formed forms."""
+        return self.notation.same(one, other)
 
     @property
     def unordered(self) -> frozenset[str]:
         """The labels in a meaning whose children have no order."""
         return frozenset({AND, *self.conjunctions})
+
+    def unordered_parts(self, text: str) -> Iterable[list[str]]:
+        """For a person to read: the lists of parts that may come in any order, beyond those that `structure` shows."""
+        for node in () if self.structure else self.meaning(text).walk():
+            if node.label in self.unordered:
+                # The first child of an `AND` may be a tag, which tells one conjunction from another.
+                parts = [child for child in node.children if child.children or not child.label.startswith("(")]
+                yield [str(part).replace("()(", "(") for part in parts]
 
     def logic(self, tree: Tree, predicates: Predicates) -> Question:
         """What a form asks, in the logic that is compiled to SQL. Raise `LogicError` if it asks nothing."""
@@ -129,6 +150,10 @@ class Formalism(ABC):
 
         return abstract(tree)
 
+    def values(self, tree: Tree) -> Iterable[Tree]:
+        """The leaves that its template has types for."""
+        return (node for node in tree.walk() if node.is_value)
+
     def conditions(self, template: Tree) -> Iterable[str]:
         """What the form asks for: by default each predicate, with the types of the values directly under it."""
         return self.predicates(template, lambda child: child.is_value)
@@ -145,17 +170,23 @@ class Formalism(ABC):
                 yield f"{node.label}({', '.join(leaves)})" if leaves else node.label
 
 
-def _respell_numbers(node: Tree) -> Tree:
+def _normalise_numbers(node: Tree) -> Tree:
     """Not by `rebuild`, which keeps only the label of an inner node."""
-    return respell_number(node)._replace(children=tuple([_respell_numbers(child) for child in node.children]))
+    return normalise_number(node)._replace(children=tuple([_normalise_numbers(child) for child in node.children]))
 
 
 def listed(items: Iterable[_Item], name: str) -> list[_Item]:
-    """Refuses a bare string, which would pass for a list of characters."""
+    """Refuses a bare string, which would pass for a list of characters, and a table, for one of its columns' names."""
+    if len(getattr(items, "shape", ())) > 1:
+        raise MrkitError(
+            f"{name} must be a list of strings, not a whole {type(items).__name__}. Pass one column of it."
+        )
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise MrkitError(f"{name} must be a list of strings, not one {type(items).__name__}. Pass {name}=[...].")
     if not (found := list(items)):
         raise MrkitError(f"{name} is empty.")
+    if all(isinstance(item, Mapping) for item in found):
+        raise MrkitError(f"{name} must be a list of strings, but holds dicts. Pass one column, or each as JSON text.")
     return found
 
 
@@ -163,9 +194,9 @@ def is_constant(leaf: Tree) -> bool:
     return not leaf.variable
 
 
-def spell(tree: Tree, placeholder: Callable[[Tree], bool]) -> str:
+def as_condition(tree: Tree, placeholder: Callable[[Tree], bool]) -> str:
     """A whole subtree as a condition: free of variable names, with `…` for each part that is a `placeholder`."""
     if not tree.children:
         return tree.nameless
-    parts = ["…" if placeholder(child) else spell(child, placeholder) for child in tree.children]
+    parts = ["…" if placeholder(child) else as_condition(child, placeholder) for child in tree.children]
     return f"{tree.label}({', '.join(parts)})"

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+# The intent of a form in which no name was found. It says nothing about what is asked.
+NO_NAME = ""
+
 
 class Frame(NamedTuple):
     """One call or intent. A slot is a name and its value's text, equal exactly for equivalent values."""

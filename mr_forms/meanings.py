@@ -1,4 +1,4 @@
-"""The parts that meanings are built from. Each gives one spelling to what has many."""
+"""The parts that meanings are built from. Each normalises what can be written in many ways."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _LONGEST_PLAIN_NUMBER = 40
 
 
 def plain_number(text: str) -> str:
-    """One spelling for each number, without rounding. Digits after a leading zero are a code, and stay as they are.
+    """A number's normal form, without rounding. Digits after a leading zero are a code, and stay as they are.
 
     >>> [plain_number(text) for text in ["6.0", "+.60e1", "-0", "0.10000000000000000001", "02134"]]
     ['6', '6', '0', '0.10000000000000000001', '02134']
@@ -35,7 +35,7 @@ def plain_number(text: str) -> str:
     return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + mark + exponent
 
 
-def respell_number(node: Tree) -> Tree:
+def normalise_number(node: Tree) -> Tree:
     return node._replace(label=plain_number(node.label)) if node.is_value and node.type == "number" else node
 
 

@@ -6,6 +6,7 @@ the standard library only.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -21,6 +22,8 @@ ANY, NOTHING = ".*", "(?!)"
 DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*"'
 SINGLE_QUOTED = r"'(?:[^'\\]|\\.|'')*'"
 NUMBER = r"(?:\d+\.\d+|\.\d+|\d+)(?:[eE][-+]?\d+)?(?!\w)"
+# A backslash that is escaped starts no escape. Half of a surrogate pair is no character.
+_JSON_ESCAPE = re.compile(r"\\[\\/]|\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?!d[89a-f])[0-9a-f]{4})")
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,15 @@ class Notation:
         """
         return self.join(self.split(form))
 
+    def plain(self, form: str) -> str:
+        """Without the escapes that JSON does not need, which Python writes for every letter outside ASCII."""
+        if not self.is_json:
+            return form
+        return _JSON_ESCAPE.sub(lambda found: json.dumps(json.loads(f'"{found[0]}"'), ensure_ascii=False)[1:-1], form)
+
     def same(self, one: str, other: str) -> bool:
-        """Exact match: whether two forms differ in nothing but spacing outside strings."""
-        left, right = ([token for token in self.split(form) if token != " "] for form in (one, other))
+        """Exact match: whether two forms differ in nothing but spacing outside strings, and needless escapes."""
+        left, right = ([token for token in self.split(self.plain(form)) if token != " "] for form in (one, other))
         return left == right
 
     def is_balanced(self, form: str) -> bool:

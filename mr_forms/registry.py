@@ -1,4 +1,4 @@
-"""Finding a formalism by name. Each module of `mr_forms.formalisms` is one, imported when first asked for."""
+"""Finding a formalism by name. Each module or folder of `mr_forms.formalisms` is one, imported when first asked for."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 
 from mr_forms.formalism import Formalism
-from mr_forms.meanings import call, conjunction, respell_number, string
+from mr_forms.meanings import call, conjunction, normalise_number, string
 from mr_forms.scanner import END, Scanner
 from mr_forms.tree import Tree
 
@@ -51,7 +51,7 @@ class CallFormalism(Formalism):
             return string(scanner.take(), self.notation)
         name = scanner.take()
         if not scanner.accept("("):
-            return respell_number(self.leaf(name))
+            return normalise_number(self.leaf(name))
         arguments = []
         while not scanner.accept(")"):
             arguments.append(self._next_meaning(scanner))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mr_forms.formalisms._json_values import ARGUMENTS, canonical
-from mr_forms.frames import Frame
+from mr_forms.frames import NO_NAME, Frame
 
 # Outside a call's arguments, a string under one of these keys names what is called. The first that is present wins.
 NAMING = ("intent", "tool", "function", "endpoint", "action", "method", "op", "operator", "name", "type")
@@ -13,6 +13,7 @@ NAME_KEYS = ("tool_name", "function_name", "intent_name", "intentName", *NAMING)
 SLOT_HOLDERS = (*ARGUMENTS, "entities", "tool_input", "action_input")
 # These hold calls, or a message that does.
 _ENVELOPES = ("tool_calls", "function_call", "functionCall", "toolUse", "function", "calls", "choices", "message")
+_WRAPPERS = ("result", "queryresult", "data", "response", "output", "payload", "prediction", "toolcall", "function")
 _CALL_TYPES = ("function", "function_call", "tool_call", "tool_use")
 _SLOT_NAMES = ("slot", "slot_name", "slotName", "name", "entity", "key", "label", "type")
 _SLOT_VALUES = ("value", "slot_value", "values", "text", "filler")
@@ -27,6 +28,8 @@ def frames(item: object) -> Iterator[Frame]:
     elif isinstance(item, dict) and not _is_prose(item):
         held = held_calls(item)
         yield from [_frame(item)] if held is None else frames(held)
+    elif item is not None and not isinstance(item, dict):
+        yield Frame(NO_NAME)
 
 
 def _is_prose(item: _Object) -> bool:
@@ -66,14 +69,24 @@ def _frame(item: _Object) -> Frame:
     if key is None and not holders and len(item) == 1:
         [(name, arguments)] = item.items()
         if isinstance(arguments, dict):
-            return Frame(name, tuple(_slots(arguments)))
-    name = str(item[key]) if key else ""
+            return _frame(arguments) if _is_wrapper(name, arguments) else Frame(name, tuple(_slots(arguments)))
+    name = str(item[key]) if key and (key != "type" or item[key] not in _CALL_TYPES) else NO_NAME
     if holders:
         if key == "endpoint" and "method" in item:
             name = f"{item['method']} {name}"
         return Frame(name, tuple(slot for holder in holders for slot in _slots(item[holder])))
     no_slots = (key, "type", "id", "call_id") if item.get("type") in _CALL_TYPES else (key,)
     return Frame(name, tuple(_slots({slot: part for slot, part in item.items() if slot not in no_slots})))
+
+
+def _is_wrapper(key: str, inner: _Object) -> bool:
+    """Whether an object's only key is around a call, and not its name as in `{"book": {"hut": "Oak"}}`."""
+    if key.casefold().replace("_", "") in _WRAPPERS or key in SLOT_HOLDERS:
+        return True
+    has_holder = any(
+        isinstance(inner.get(name), dict | list) for name in ("arguments", "parameters", "slots", "entities")
+    )
+    return "intent" in inner or (has_holder and len(inner) > 1)
 
 
 def _holds_slots(item: object) -> bool:

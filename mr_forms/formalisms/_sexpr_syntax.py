@@ -10,7 +10,7 @@ from collections import Counter, deque
 from itertools import count
 
 from mr_forms.formalisms._lists import Item, atoms, read_item, written
-from mr_forms.formalisms._spellings import TIGHT_LISTS
+from mr_forms.formalisms._notations import TIGHT_LISTS
 from mr_forms.meanings import call, string
 from mr_forms.notation import DOUBLE_QUOTED, Notation
 from mr_forms.scanner import Scanner
@@ -166,7 +166,7 @@ class _Reader:
             bound, scope = self.bind(head.lower(), items, scope)
         arguments = self.rest(items, scope, head)
         if head in ("JOIN", "R") and arguments and arguments[0].type == "string":
-            arguments[0] = Tree(arguments[0].label)  # a relation, however it is spelled
+            arguments[0] = Tree(arguments[0].label)  # a relation, whatever it looks like
         name = f"{head}[{kind.removeprefix('(').removesuffix(')')}]" if kind else head
         return call(name, [*bound, *_group_keywords(arguments)])
 

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable
 from decimal import Decimal
 
-from mr_forms.formalisms._spellings import TIGHT_CALLS
+from mr_forms.formalisms._notations import TIGHT_CALLS
 from mr_forms.meanings import call, plain_number, string
 from mr_forms.notation import ANY, DOUBLE_QUOTED, SINGLE_QUOTED, Notation
 from mr_forms.scanner import END, Scanner

@@ -11,8 +11,8 @@ from penman.types import Node
 
 from mr_forms.errors import FormError
 from mr_forms.formalism import Formalism
-from mr_forms.formalisms._spellings import TIGHT_LISTS
-from mr_forms.meanings import AND, call, respell_number, string
+from mr_forms.formalisms._notations import TIGHT_LISTS
+from mr_forms.meanings import AND, call, normalise_number, string
 from mr_forms.notation import ANY, DOUBLE_QUOTED, Notation
 from mr_forms.scanner import END, Scanner
 from mr_forms.tree import Tree, is_number, value, variable
@@ -106,7 +106,7 @@ def _graph_meaning(graph: penman.Tree) -> Tree:
     def constant(atom: str) -> Tree:
         if atom.startswith('"'):
             return string(atom, _NOTATION)
-        return respell_number(value(atom)) if is_number(atom) else Tree(atom)
+        return normalise_number(value(atom)) if is_number(atom) else Tree(atom)
 
     def end(target: Node | str) -> Tree:
         atom = target[0] if isinstance(target, tuple) else _plain(target)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mr_forms.formalisms._calls import CallFormalism
-from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.formalisms._notations import TIGHT_CALLS, word_without
 from mr_forms.logic.formulas import Question
 from mr_forms.logic.from_funql import from_funql
 from mr_forms.logic.predicates import Predicates

@@ -7,11 +7,11 @@ from itertools import count
 
 from mr_forms.formalism import Formalism
 from mr_forms.formalisms._lists import Item, atoms, read_items
-from mr_forms.formalisms._spellings import TIGHT_LISTS, word_without
+from mr_forms.formalisms._notations import TIGHT_LISTS, word_without
 from mr_forms.logic.formulas import Question
 from mr_forms.logic.from_lambda import from_lambda
 from mr_forms.logic.predicates import Predicates
-from mr_forms.meanings import call, conjunction, respell_number, string
+from mr_forms.meanings import call, conjunction, normalise_number, string
 from mr_forms.notation import Notation
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.scanner import Scanner
@@ -158,7 +158,7 @@ def _atom(token: str, scope: _Scope) -> Tree:
         return scope[name][0]
     if name.startswith("$"):
         return _marked(scope[name][0] if name in scope else variable(name), mark)
-    return _marked(respell_number(value(name)), mark)
+    return _marked(normalise_number(value(name)), mark)
 
 
 class Lambda(Formalism):

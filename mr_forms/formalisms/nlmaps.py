@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mr_forms.formalism import is_constant
 from mr_forms.formalisms._calls import CallFormalism
-from mr_forms.formalisms._spellings import TIGHT_CALLS
+from mr_forms.formalisms._notations import TIGHT_CALLS
 from mr_forms.notation import Notation
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, is_number, value

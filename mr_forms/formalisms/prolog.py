@@ -7,11 +7,11 @@ from itertools import count
 from string import ascii_uppercase
 
 from mr_forms.formalism import Formalism
-from mr_forms.formalisms._spellings import TIGHT_CALLS, word_without
+from mr_forms.formalisms._notations import TIGHT_CALLS, word_without
 from mr_forms.logic.formulas import Question
 from mr_forms.logic.from_prolog import from_prolog
 from mr_forms.logic.predicates import Predicates
-from mr_forms.meanings import respell_number, string
+from mr_forms.meanings import normalise_number, string
 from mr_forms.notation import Notation
 from mr_forms.rewrites.undoing.form_structure import GOALS, Structure
 from mr_forms.scanner import END, Scanner
@@ -42,7 +42,7 @@ _ARGUMENT = 999
 class _Scanner(Scanner):
     def __init__(self, text: str) -> None:
         super().__init__(text, _NOTATION, _TOKEN)
-        # The indices of the tokens read as variables. Spelling cannot tell them from a value such as `Dell`.
+        # The indices of the tokens read as variables. Their text cannot tell them from a value such as `Dell`.
         self.variables: set[int] = set()
 
 
@@ -155,11 +155,11 @@ class Prolog(Formalism):
     def meaning(self, text: str) -> Tree:
         blanks = count()
 
-        def respell(node: Tree) -> Tree:
+        def normalise(node: Tree) -> Tree:
             """Each `_` is a variable of its own."""
-            return variable(f"_ {next(blanks)}") if node == Tree("_") else respell_number(node)
+            return variable(f"_ {next(blanks)}") if node == Tree("_") else normalise_number(node)
 
-        return _goal(_MeaningScanner(text)).rebuild(respell)
+        return _goal(_MeaningScanner(text)).rebuild(normalise)
 
     def logic(self, tree: Tree, predicates: Predicates) -> Question:
         return from_prolog(tree, predicates)

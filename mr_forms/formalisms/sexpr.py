@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism, is_constant
 from mr_forms.formalisms._sexpr_syntax import LITERAL, NOTATION, OPERATORS, TYPED, UNNAMED, is_keyword, read_expression
-from mr_forms.meanings import call, conjunction, respell_number
+from mr_forms.meanings import call, conjunction, normalise_number
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, value
 
@@ -25,11 +25,11 @@ class SExpression(Formalism):
         return read_expression(text).rebuild(_simplify)
 
     def meaning(self, text: str) -> Tree:
-        return read_expression(text).rebuild(self._respell)
+        return read_expression(text).rebuild(self._normalise)
 
-    def _respell(self, node: Tree) -> Tree:
+    def _normalise(self, node: Tree) -> Tree:
         if node.is_value:
-            return value(node.label.lower(), "boolean") if node.type == "boolean" else respell_number(node)
+            return value(node.label.lower(), "boolean") if node.type == "boolean" else normalise_number(node)
         if not node.label.endswith("()"):
             return node
         head = node.label[:-2]

@@ -19,9 +19,9 @@ class StrictSql(Sql):
         for query in filter(is_query, template.walk()):
             for part in query.children:
                 if part.children and part.label in ("group by", "order by"):
-                    yield from (f"{part.label} {self.spell(item)}" for item in part.children)
+                    yield from (f"{part.label} {self.condition(item)}" for item in part.children)
                 elif _is_selected(part):
-                    yield f"select {self.spell(part.children[0] if part.label == 'as' and part.children else part)}"
+                    yield f"select {self.condition(part.children[0] if part.label == 'as' and part.children else part)}"
 
 
 def _is_selected(part: Tree) -> bool:

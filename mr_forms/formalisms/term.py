@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from mr_forms.errors import FormError, shorten
 from mr_forms.formalism import Formalism, is_constant
 from mr_forms.formalisms._term_syntax import DICTIONARY, LIST, MEMBER, NOTATION, SET, TUPLE, read_calls
-from mr_forms.frames import Frame
+from mr_forms.frames import NO_NAME, Frame
 from mr_forms.meanings import plain_number
 from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
 from mr_forms.tree import Tree, each_type_once
@@ -31,7 +31,8 @@ class Term(Formalism):
 
     def frames(self, text: str) -> list[Frame]:
         form = read_calls(text)
-        return [_frame(node) for node in (form.children if form.label == LIST else [form]) if _is_call(node)]
+        nodes = form.children if form.label == LIST else [form]
+        return [_frame(node) if _is_call(node) else Frame(NO_NAME) for node in nodes]
 
     def template(self, tree: Tree) -> Tree:
         return super().template(tree).rebuild(_shorten_list)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from mr_forms.formalism import Formalism
-from mr_forms.frames import Frame
+from mr_forms.frames import NO_NAME, Frame
 from mr_forms.notation import ANY, NOTHING, Notation
 from mr_forms.scanner import Scanner
 from mr_forms.tree import Tree, value
@@ -43,7 +43,7 @@ def _slots(intent: Tree) -> list[Tree]:
 
 
 def _filling(node: Tree) -> str:
-    """One spelling for what a node holds. An intent that fills a slot and has none itself is known by its words."""
+    """The normal form of what a node holds. An intent that fills a slot and has none itself is known by its words."""
     parts = node.children if node.label.startswith("SL:") else _slots(node) or node.children
     return " ".join([part.label if part.is_value else f"[{part.label} {_filling(part)} ]" for part in parts])
 
@@ -69,11 +69,19 @@ class Top(Formalism):
     def frames(self, text: str) -> list[Frame]:
         root = self.read(text)
         # A slot may stand alone, in a form without an intent.
-        intent, slots = ("", [root]) if root.label.startswith("SL:") else (root.label, _slots(root))
+        intent, slots = (NO_NAME, [root]) if root.label.startswith("SL:") else (root.label, _slots(root))
         return [Frame(intent, tuple((slot.label, _filling(slot)) for slot in slots))]
+
+    def unordered_parts(self, text: str) -> Iterable[list[str]]:
+        [frame] = self.frames(text)
+        if len(dict(frame.slots)) > 1:
+            yield [f"{name} {filling}" for name, filling in frame.slots]
 
     def template(self, tree: Tree) -> Tree:
         return super().template(tree).rebuild(_drop_carrier_words)
+
+    def values(self, tree: Tree) -> Iterable[Tree]:
+        return super().values(tree.rebuild(_drop_carrier_words))
 
     def conditions(self, template: Tree) -> Iterable[str]:
         yield template.label

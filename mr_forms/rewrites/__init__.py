@@ -2,6 +2,7 @@
 
 from mr_forms.rewrites.chain import Chain, fit_rewrites
 from mr_forms.rewrites.rewrite import rewrite_names
-from mr_forms.rewrites.undoing.restoring import RestoreError, undo
+from mr_forms.rewrites.undoing.form_items import RestoreError
+from mr_forms.rewrites.undoing.restoring import undo
 
 __all__ = ["Chain", "RestoreError", "fit_rewrites", "rewrite_names", "undo"]

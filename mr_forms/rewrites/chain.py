@@ -6,7 +6,6 @@ import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,15 @@ from typing import Any
 from mr_forms.errors import MrkitError
 from mr_forms.formalism import Formalism, listed
 from mr_forms.registry import FormalismLike, get_formalism
-from mr_forms.rewrites.habits import NUMBERING, learn_habits
+from mr_forms.rewrites.conventions import NUMBERING, learn_conventions
+from mr_forms.rewrites.grammar_writing import with_writing
 from mr_forms.rewrites.reading import Rewritten
-from mr_forms.rewrites.rewrite import Example, Rewrite, Training, all_rewrites, checked_names
+from mr_forms.rewrites.rewrite import NestedRow, Rewrite, Training, all_rewrites, checked_names
 from mr_forms.rewrites.rules.variables import without_own_names
 from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten
-from mr_forms.rewrites.undoing.form_structure import CALLS, Structure, Syntax
-from mr_forms.rewrites.undoing.restoring import STEPS, read_items, undo, verbatim_marks
+from mr_forms.rewrites.undoing.form_structure import CALLS, Structure
+from mr_forms.rewrites.undoing.grammar_syntax import GrammarSyntax, syntax_of
+from mr_forms.rewrites.undoing.restoring import STEPS, marked_verbatim, read_items, undo
 from mr_forms.tree import Tree
 
 # Past this many rows, a seeded sample is learned from.
@@ -36,12 +37,15 @@ class Chain:
     def __init__(self, mr: FormalismLike, data: Mapping[str, Any]) -> None:
         self._original, self._data = get_formalism(mr), dict(data)
         self.names, self.formalism = list(data["names"]), Rewritten(self._original)
-        self._syntax = Syntax(self._original.notation, Structure(**data["structure"]))
+        self._notation = self._original.notation
+        self._syntax = syntax_of(self._notation, Structure(**data["structure"]))
         steps = dict(data["steps"])
         self._renumbers = NUMBERING in steps
         self._rewrites = [all_rewrites()[name](Training([], self._syntax)) for name in self.names]
         for name, rewrite in zip(self.names, self._rewrites, strict=True):
-            rewrite.learned, rewrite.remembered = steps.get(name, {}), data["remembered"][name]
+            rewrite.learned = steps.get(name, {})
+            # A shared parser leaves out what a rewrite remembers of its rows' words.
+            rewrite.remembered = data["remembered"].get(name, rewrite.remembered)
         self._reads_utterance = any(rewrite.reads_utterance for rewrite in self._rewrites)
         self._applied: dict[tuple[str, str], str] = {}
 
@@ -51,7 +55,7 @@ class Chain:
 
     def undo(self, form: str) -> str:
         """A rewritten form in the user's own notation. Raises `RestoreError` if there is no way back."""
-        return undo(form, self._data, self._syntax.notation)
+        return undo(form, self._data, self._notation)
 
     def apply(self, form: str, utterance: str = "") -> str:
         """A well-formed form, with each of the rewrites after which it still comes back with its meaning.
@@ -69,32 +73,28 @@ class Chain:
         with suppress(RestoreError, RecursionError):
             if (rewritten := self._rewritten(form, utterance)) is not None:
                 return rewritten
-        notation = self._syntax.notation
-        before, after = verbatim_marks(notation)
-        return notation.join([*before, *notation.split(form), *after]) if self._data["steps"] else form
+        return marked_verbatim(form, self._notation) if self._data["steps"] else form
 
     def returns_own_text(self, form: str, rewritten: str) -> bool:
-        """Whether the way back gives the form's own tokens, up to the names of variables."""
-        return self.is_same_text(form, self.undo(rewritten))
+        """Whether the way back gives the form's own tokens, with its own names for variables."""
+        return self._notation.same(form, self.undo(rewritten))
 
     def is_same_text(self, form: str, other: str) -> bool:
         """Whether two forms in the user's notation have the same tokens, up to the names of variables."""
-        notation = self._syntax.notation
-        if notation.same(form, other):
+        if self._notation.same(form, other):
             return True
         try:
-            items = [read_items(notation.split(text), self._syntax) for text in (form, other)]
+            items = [read_items(text, self._syntax) for text in (form, other)]
             return without_own_names(items[0], self._syntax) == without_own_names(items[1], self._syntax)
         except (RestoreError, RecursionError):
             return False
 
     def _rewritten(self, form: str, utterance: str) -> str | None:
-        notation = self._syntax.notation
-        original = read_items(notation.split(form), self._syntax)
+        original = read_items(form, self._syntax)
 
         def written(items: Items) -> str:
             tokens = self._syntax.renumber(flatten(items)) if self._renumbers else flatten(items)
-            return form if tokens == flatten(original) else notation.join(tokens)
+            return form if tokens == flatten(original) else self._syntax.join(tokens)
 
         items = original
         for rewrite in self._rewrites:
@@ -108,7 +108,7 @@ class Chain:
                 return None
         if (rewritten := written(items)) != form:
             return rewritten
-        # A form that only strays from the habits of the others is written as they are.
+        # A form that only strays from the conventions of the others is written as they are.
         restored = self.undo(form)
         return restored if self.undo(restored) == restored else None
 
@@ -117,7 +117,7 @@ class Chain:
             restored = self.undo(rewritten)
         except RestoreError:
             return False
-        return self._syntax.notation.same(restored, form) or _means_the_same(self._original, restored, form)
+        return self._notation.same(restored, form) or _means_the_same(self._original, restored, form)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -154,29 +154,31 @@ def fit_rewrites(
     said = [""] * len(forms) if utterances is None else listed(utterances, "utterances")
     if len(said) != len(forms):
         raise MrkitError(f"There are {len(said):,} utterances for {len(forms):,} forms.")
-    syntax = Syntax(formalism.notation, formalism.structure or Structure(CALLS))
+    syntax = syntax_of(formalism.notation, formalism.structure or Structure(CALLS))
     # Sorted, so that neither the order of the rows nor their repeats count.
     rows = sorted({(form, utterance or "") for form, utterance in zip(forms, said, strict=True)}) if chosen else []
-    examples = []
+    nested, read = [], {}
     for form, utterance in random.Random(0).sample(rows, min(len(rows), MOST_ROWS)):
         with suppress(RestoreError):
-            examples.append(Example(read_items(syntax.notation.split(form), syntax), utterance))
-    return Chain(formalism, _fit(chosen, Training(examples, syntax, Path(database).expanduser() if database else None)))
+            read[form] = read_items(form, syntax)
+            nested.append(NestedRow(read[form], utterance))
+    if isinstance(syntax, GrammarSyntax):
+        syntax = with_writing(syntax, read)
+    return Chain(formalism, _fit(chosen, Training(nested, syntax, Path(database).expanduser() if database else None)))
 
 
 def _fit(names: Sequence[str], training: Training) -> dict[str, Any]:
-    habits = learn_habits(training, names)
+    conventions = learn_conventions(training, names)
     fitted: dict[str, Rewrite] = {}
     for name in names:
         fitted[name] = rewrite = all_rewrites()[name](training)
         if name != names[-1]:
-            examples = [Example(rewrite.apply(*example), example.utterance) for example in training.examples]
-            training = training._replace(examples=examples)
+            rows = [NestedRow(rewrite.apply(*row), row.utterance) for row in training.rows]
+            training = training._replace(rows=rows)
     steps = [[name, rewrite.learned] for name, rewrite in reversed(fitted.items()) if name in STEPS]
-    structure = training.syntax.structure
     return {
         "names": list(names),
-        "structure": asdict(structure) | {"conjunctions": sorted(structure.conjunctions)},
-        "steps": [*steps, *map(list, habits.items())],
+        "structure": training.syntax.structure.to_data(),
+        "steps": [*steps, *map(list, conventions.items())],
         "remembered": {name: rewrite.remembered for name, rewrite in fitted.items()},
     }

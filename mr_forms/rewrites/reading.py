@@ -22,20 +22,19 @@ class Rewritten(Formalism):
     def __init__(self, original: Formalism) -> None:
         self.original = original
         self.name, self.notation, self.structure = original.name, original.notation, original.structure
-        self.conjunctions, self.stricter = original.conjunctions, original.stricter
+        self.conjunctions, self.stricter, self.files = original.conjunctions, original.stricter, original.files
 
     def read(self, text: str) -> Tree:
+        if kept := kept_verbatim(text, self.notation):
+            return self.original.read(kept)
         tokens = self.notation.split(text)
-        if kept := kept_verbatim(tokens, self.notation):
-            return self.original.read(self.notation.join(kept))
         if not (self.structure and self.structure.family == TRIPLES and AMPERSAND in tokens):
             return self.original.read(text)
         items = map_conjunctions(nest(tokens, self.notation), Syntax(self.notation, self.structure), _as_graphs)
         return self.original.read(self.notation.join(flatten(items))).rebuild(_share)
 
     def frames(self, text: str) -> list[Frame] | None:
-        kept = kept_verbatim(self.notation.split(text), self.notation)
-        return self.original.frames(self.notation.join(kept) if kept else text)
+        return self.original.frames(kept_verbatim(text, self.notation) or text)
 
     def template(self, tree: Tree) -> Tree:
         return self.original.template(tree)

@@ -17,15 +17,17 @@ from mr_forms.rewrites.undoing.form_items import Items
 from mr_forms.rewrites.undoing.form_structure import Structure, Syntax
 
 
-class Example(NamedTuple):
+class NestedRow(NamedTuple):
+    """A training row, with its form's tokens nested by their brackets."""
+
     items: Items
     utterance: str
 
 
 class Training(NamedTuple):
-    """What a rewrite is fitted on. The earlier rewrites of its chain have been applied to the `examples`."""
+    """What a rewrite is fitted on. The earlier rewrites of its chain have been applied to the `rows`."""
 
-    examples: Sequence[Example]
+    rows: Sequence[NestedRow]
     syntax: Syntax
     database: Path | None = None
 
@@ -82,14 +84,15 @@ def checked_names(names: str | Iterable[str], mr: FormalismLike) -> list[str]:
     """The names in the order in which they are applied. A string has them between commas."""
     formalism, suitable = get_formalism(mr), rewrite_names(mr)
     asked = [name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)]
+    hint = f" {formalism.rewrite_hint}" if formalism.rewrite_hint else ""
     for name in asked:
         if name in suitable:
             continue
         if not suitable:
-            raise MrkitError(f"Cannot rewrite with '{shorten(name)}': no rewrite suits {formalism.name}.")
+            raise MrkitError(f"Cannot rewrite with '{shorten(name)}': no rewrite suits {formalism.name}.{hint}")
         if name in all_rewrites():
             raise MrkitError(
-                f"The rewrite '{name}' does not suit {formalism.name}. Choose from: {', '.join(suitable)}."
+                f"The rewrite '{name}' does not suit {formalism.name}. Choose from: {', '.join(suitable)}.{hint}"
             )
         raise unknown("rewrite", name, suitable)
     return [name for name in suitable if name in asked]

@@ -8,7 +8,8 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from mr_forms.errors import MrkitError, shorten
 
@@ -53,8 +54,17 @@ def find_database(folder: Path, db_id: object, row: int) -> Path:
     )
 
 
+def file_uri(path: PurePath) -> str:
+    """An absolute path as SQLite reads it. It refuses a URI with a host, so a Windows share's host is in the path."""
+    # Windows may put \\?\ before a path that it resolves.
+    name = path.as_posix()
+    if path.drive:
+        name = name.replace("//?/UNC/", "//").removeprefix("//?/")
+    return f"file://{'' if name.startswith('/') else '/'}{quote(os.fsencode(name), safe='/:')}"
+
+
 def _open(path: Path, options: str = "") -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?mode=ro{options}", uri=True, isolation_level=None)
+    return sqlite3.connect(f"{file_uri(path)}?mode=ro{options}", uri=True, isolation_level=None)
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from mr_forms.frames import Frame
+from mr_forms.frames import NO_NAME, Frame
 
 _CONFUSIONS_SHOWN = 3
 # What a label is confused with, when that is no other label.
@@ -70,8 +70,11 @@ def _slot_outcomes(predicted: _Slots, gold: _Slots, absence: str) -> list[Outcom
     return outcomes + [Outcome(None, name) for name in spare_names]
 
 
-def compare_frames(predicted: Sequence[Frame] | None, gold: Sequence[Frame]) -> Outcomes:
-    """None stands for a malformed prediction. A slot can be right in a frame whose intent is wrong."""
+def compare_frames(predicted: Sequence[Frame] | None, gold: Sequence[Frame], is_equivalent: bool) -> Outcomes:
+    """None stands for a malformed prediction. A slot can be right in a frame whose intent is wrong.
+
+    An intent with no name may be anywhere in its form, so it is known to be right only if the forms are equivalent.
+    """
     absence = _MALFORMED if predicted is None else _MISSING
     # Sorted, so that the order of calls does not choose between pairings that are as good.
     predicted, gold = sorted(predicted or ()), sorted(gold)
@@ -80,9 +83,8 @@ def compare_frames(predicted: Sequence[Frame] | None, gold: Sequence[Frame]) -> 
     for index, wanted in enumerate(gold):
         if index in pairing:
             found = predicted[pairing[index]]
-            intents.append(
-                Outcome(wanted.intent, found.intent, None if found.intent == wanted.intent else found.intent)
-            )
+            is_right = found.intent == wanted.intent and (wanted.intent != NO_NAME or is_equivalent)
+            intents.append(Outcome(wanted.intent, found.intent, None if is_right else found.intent))
             slots += _slot_outcomes(Counter(found.slots), Counter(wanted.slots), absence)
         else:
             intents.append(Outcome(wanted.intent, None, absence))

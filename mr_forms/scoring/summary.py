@@ -15,7 +15,7 @@ _RESAMPLES = 1000
 
 Verdict = dict[str, Any]
 # How many of a row's triples or slots are right, predicted and gold.
-_Counts = tuple[int, int, int]
+Counts = tuple[int, int, int]
 
 
 def _share(name: str, flags: Sequence[bool]) -> dict[str, Any]:
@@ -30,15 +30,17 @@ def _share(name: str, flags: Sequence[bool]) -> dict[str, Any]:
     return {name: 100 * sum(flags) / count, f"{name}_interval": interval}
 
 
-def _f1(counts: Sequence[_Counts]) -> float:
+def _f1(counts: Sequence[Counts]) -> float:
     right, predicted, gold = map(sum, zip(*counts, strict=True))
     return 200 * right / (predicted + gold)
 
 
-def _f1_interval(counts: Sequence[_Counts]) -> list[float] | None:
+def _f1_interval(counts: Sequence[Counts]) -> list[float] | None:
     """From resampling the rows, whatever their order."""
     rows, rng = np.array(sorted(counts)), np.random.default_rng(0)
-    right, predicted, gold = np.array([rng.choice(rows, len(rows)).sum(0) for _ in range(_RESAMPLES)]).T
+    # Many at once, for --by with thousands of small groups, but never so many that they fill the memory.
+    batches = np.array_split(np.arange(_RESAMPLES), min(1 + len(rows) // 100, _RESAMPLES))
+    right, predicted, gold = np.concatenate([rng.choice(rows, (len(own), len(rows))).sum(1) for own in batches]).T
     is_defined = predicted + gold > 0
     resampled = 200 * right[is_defined] / (predicted + gold)[is_defined]
     return np.percentile(resampled, [2.5, 97.5]).tolist() if len(resampled) else None

@@ -4,12 +4,13 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
 from mr_forms import MrkitError
 from mr_forms.scoring import score
+from mr_forms.scoring.database import file_uri
 from mr_forms.scoring.results import are_among
 
 BOATS = """
@@ -326,3 +327,26 @@ def test_each_row_runs_on_its_own_database(harbours, mrkit, write):
 def test_a_db_id_that_finds_no_database(harbours, db_ids, message):
     with pytest.raises(MrkitError, match=message):
         score(["SELECT 1"] * 2, ["SELECT 1"] * 2, "sql", database=harbours, db_ids=db_ids)
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (r"\\server\share\my huts.db", "file:////server/share/my%20huts.db"),
+        (r"\\?\UNC\server\share\huts.db", "file:////server/share/huts.db"),
+        (r"C:\data\#1 100%.db", "file:///C:/data/%231%20100%25.db"),
+        (r"\\?\C:\data\huts.db", "file:///C:/data/huts.db"),
+    ],
+)
+def test_a_windows_path_gives_sqlite_no_host(path, uri):
+    assert file_uri(PureWindowsPath(path)) == uri
+
+
+def test_any_name_of_a_file_opens(tmp_path):
+    path = tmp_path / "huts?mode=rwc #1 100%41 é.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE hut AS SELECT 4 AS beds")
+    assert score(["SELECT 4"], ["SELECT beds FROM hut"], "sql", database=path).summary["execution_match"] == 100
+    # A share's path starts with two slashes, which Linux takes for one.
+    with closing(sqlite3.connect(file_uri(PurePosixPath(f"/{path}")), uri=True)) as connection:
+        assert connection.execute("SELECT beds FROM hut").fetchall() == [(4,)]

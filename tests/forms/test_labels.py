@@ -106,3 +106,26 @@ def test_the_command_shows_labels_when_asked(mrkit, write):
     assert mrkit.json(*command, "--by-label")["by_label"]["slots"]["crew"]["f1"] == 100
     lines = [" ".join(line.split()) for line in mrkit(*command, "--by-label").out.splitlines()]
     assert "origin to ×1 1 0.0 0.0 0.0" in lines
+
+
+@pytest.mark.parametrize(
+    ("mr", "named", "nameless"),
+    [
+        ("json", '{"name": "f"}', '{"skill": "NAME", "hut": "Oak"}'),
+        ("json", '{"name": "f"}', '{"data": {"picked": "NAME"}}'),
+        ("json", '{"name": "f"}', '{"nlu": {"top": {"label": "NAME"}, "slots": {"hut": "Oak"}}}'),
+        ("json", '{"name": "f"}', '{"type": "function", "callee": "NAME"}'),
+        ("json", '{"name": "f"}', '["NAME"]'),
+        ("term", "f()", "[NAME]"),
+    ],
+)
+def test_an_intent_with_no_name_is_not_taken_for_right(mr, named, nameless):
+    book, cancel = nameless.replace("NAME", "book"), nameless.replace("NAME", "cancel")
+    assert score([cancel], [book], mr).summary["intent_accuracy"] is None
+    verdicts = score([named, cancel, book], [named, book, book], mr).verdicts
+    assert [verdict["intent_match"] for verdict in verdicts] == [True, False, True]
+
+
+def test_a_wrapper_is_not_the_name_of_its_call():
+    book, cancel = (f'{{"result": {{"intent": "{name}", "slots": {{"hut": "Oak"}}}}}}' for name in ("book", "cancel"))
+    assert score([cancel, book], [book, book], "json").summary["intent_accuracy"] == 50

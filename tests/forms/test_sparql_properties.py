@@ -10,7 +10,7 @@ import pyoxigraph
 import pytest
 
 from mr_forms import FormError, get_formalism
-from mr_forms.formalisms._sparql_reader import read_query
+from mr_forms.formalisms.sparql.reader import read_query
 from mr_forms.scoring.matching import same_meaning
 
 SPARQL = get_formalism("sparql")

@@ -1,4 +1,4 @@
-"""Which SQL statements are equivalent. In a case, `{one|other}` gives the two spellings."""
+"""Which SQL statements are equivalent. In a case, `{one|other}` gives the two ways to write it."""
 
 import re
 
@@ -61,6 +61,10 @@ postgres » SELECT EXTRACT(YEAR FROM {x.d|d}) {AS year|} FROM t {x|} WHERE {(a::
 tsql » SELECT TOP 3 {[x].[a]|a} FROM t {x|} WHERE {a = 1 AND b = 2|b = 2 AND a = 1}
 mysql » SELECT DATE_ADD({x.d|d}, INTERVAL 1 DAY), DATEDIFF({x.a|a}, {x.b|b}) FROM t {x|}
 SELECT {j|k}.value FROM t {x|}, json_each({x|t}.tags) AS {j|k}
+SELECT value FROM t, json_each({t.|}tags)
+SELECT COUNT(*) {AS n|} FROM t GROUP BY a HAVING CAST({n|COUNT(*)} AS REAL) / 2 > 1 ORDER BY ABS({n|COUNT(*)})
+SELECT a FROM t WHERE {NOT a LIKE 'x' ESCAPE '!'|a NOT LIKE 'x' ESCAPE '!'} AND a IS {NOT DISTINCT FROM|} b
+oracle » SELECT {/*+ ORDERED */|} a FROM t, u WHERE t.a = u.a ( + )
 UPDATE t SET a = 1 WHERE {b = 2 AND c = 3|t.c = 3 AND b = 2}
 """
 
@@ -149,6 +153,16 @@ WITH v AS (SELECT a FROM w), {w|x} AS (SELECT 1 AS a) SELECT a FROM v
 SELECT RANDOM() AS r, a FROM t ORDER BY {r|RANDOM()}
 SELECT a FROM t WHERE {a AND b QUALIFY c AND d|d AND b QUALIFY c AND a}
 INSERT INTO t ({a, b|b, a}) VALUES (1, 2)
+SELECT CAST(a AS {TEXT|STRING}), CAST(b AS {STRING|TEXT}) FROM t
+SELECT {+(a = b)|+a = b} FROM t
+SELECT {+a - -b|-a - +b} FROM t
+SELECT {a <> (b IS NOT c)|a <> b IS NOT c} FROM t
+SELECT {0x0A|x'0A'}
+SELECT a, b AS {a|c} FROM t ORDER BY a
+postgres » SELECT a FROM t WHERE {a NOT LIKE|NOT a LIKE} ANY (SELECT b FROM u)
+postgres » SELECT a FROM t FETCH FIRST 2 ROWS {ONLY|WITH TIES}
+mysql » SELECT * FROM t{,| JOIN} u RIGHT JOIN v ON a = b
+mysql » SELECT DATE_FORMAT(a, {'%i'|'%m'}), DATE_FORMAT(b, {'%m'|'%i'}) FROM t
 INSERT OR {IGNORE|REPLACE} INTO t VALUES (1)
 """
 

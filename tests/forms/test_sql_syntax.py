@@ -20,6 +20,14 @@ SELECT a FROM t WHERE (a b)
 SELECT a FROM t LEFT INNER JOIN u ON a = b
 SELECT a FROM t UNION b
 SELECT * AS a FROM t
+SELECT DISTINCT FROM t
+SELECT a FROM . t
+SELECT (a AS INT) FROM t
+SELECT a FROM t WHERE b NOT IS NULL
+SELECT a FROM t LIMIT
+SELECT CASE WHEN a b END FROM t
+SELECT SUM(a) OVER (ROWS 1 PRECEDING AND CURRENT ROW) FROM t
+INSERT INTO t VALUES (1) (2)
 SELECT SUM(a) OVER (ROWS BETWEEN 1 AND 2) FROM t
 """
 
@@ -49,6 +57,10 @@ OF_OTHER_DIALECTS = """
  » (SELECT a FROM t ORDER BY a LIMIT 1) UNION (SELECT b FROM u) ORDER BY 1 OFFSET 1
  » SELECT a FROM t GROUP BY GROUPING SETS ((a), ()) FETCH FIRST 3 ROWS ONLY
  » SELECT a FROM t LIMIT ALL
+ » SELECT * EXCEPT (a), ARRAY(SELECT 1), s.f(b), ARRAY_AGG(c IGNORE NULLS) FROM d.s.t, (VALUES (1)) AS v(x)
+ » SELECT SUM(a) OVER (ORDER BY d RANGE BETWEEN INTERVAL '1' DAY PRECEDING AND CURRENT ROW) FROM t
+ » WITH w AS ((SELECT 1) INTERSECT ALL (SELECT 2)) SELECT * FROM w JOIN t JOIN u ON a = b ON c = d
+ » UPDATE t x JOIN u ON x.a = u.a SET b = 1
  » INSERT INTO t (SELECT * FROM u)
 postgres » SELECT DISTINCT ON (a) a, b ->> 'k', c[1] FROM t, LATERAL unnest(d) AS u(x) WHERE e ~* 'x' FOR UPDATE
 postgres » SELECT percentile_cont(.5) WITHIN GROUP (ORDER BY a), now() AT TIME ZONE 'utc' - INTERVAL '1 day' FROM t
@@ -93,6 +105,20 @@ def test_the_message_points_at_the_fault():
     with pytest.raises(FormError, match="WHERE belongs before GROUP BY") as caught:
         parse(form, "sql")
     assert caught.value.position == form.index("WHERE")
+
+
+def test_sqlite_reads_on_past_what_most_dialects_have():
+    form = "SELECT a::int FROM t WHERE b ILIKE 'x' AND c > ALL (SELECT 5km FROM u)"
+    with pytest.raises(FormError, match="unexpected 'km'") as caught:
+        parse(form, "sql")
+    assert caught.value.position == form.index("km")
+
+
+@pytest.mark.parametrize("mr", ["sql", "sql:postgres"])
+@pytest.mark.parametrize(("opening", "closing"), [("NOT ", ""), ("- ", ""), ("CASE WHEN a THEN ", " END")])
+def test_depth_without_brackets_is_refused_for_what_it_is(opening, closing, mr):
+    with pytest.raises(FormError, match="nested more deeply"):
+        parse(f"SELECT {opening * 8000}1{closing * 8000}", mr)
 
 
 @pytest.mark.parametrize("mr", ["sql", "sql:postgres"])

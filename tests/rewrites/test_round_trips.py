@@ -2,19 +2,18 @@
 
 import json
 import random
-import shutil
 import subprocess
 import sys
 from collections import Counter
 from contextlib import closing, suppress
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
-from mr_forms import get_formalism, notation
-from mr_forms.rewrites import RestoreError, rewrite_names, undo, undoing
+from mr_forms import get_formalism
+from mr_forms.rewrites import RestoreError, rewrite_names, undo
 from mr_forms.scoring.matching import same_meaning
+from pointer_parser.remote_code import bundle
 from support.forms import FORMS
 from support.rewriting import fill_database, fitted, rows_in, sql_rows
 from support.sql import QUERIES
@@ -123,13 +122,12 @@ def test_what_has_no_way_back_is_refused(mr, text):
 
 
 def test_the_way_back_runs_without_mrkit(tmp_path):
-    shutil.copytree(Path(undoing.__file__).parent, tmp_path / "saved")
-    shutil.copy(notation.__file__, tmp_path / "saved" / "form_tokens.py")
+    (tmp_path / "saved.py").write_text(bundle(undo.__module__), encoding="utf-8")
     (utterance, form), *_ = rows = sql_rows()
     chain = fitted(rewrite_names("sql"), "sql", rows)
     rewritten = chain.apply(form, utterance)
     program = (
-        "import json, sys; from saved.restoring import undo, Notation; form, data, notation = json.load(sys.stdin);"
+        "import json, sys; from saved import undo, Notation; form, data, notation = json.load(sys.stdin);"
         "print(undo(form, data, Notation.from_data(notation)))"
     )
     given = json.dumps([rewritten, chain.to_data(), get_formalism("sql").notation.to_data()])

@@ -149,11 +149,18 @@ def test_an_exception_to_a_rule_is_marked():
         ("order", "prolog", rows_in("prolog"), False),
     ],
 )
-def test_whether_the_users_own_text_comes_back(names, mr, rows, is_own):
+def test_whether_the_text_comes_back_up_to_the_names_of_variables(names, mr, rows, is_own):
     chain = fitted(names, mr, rows)
     rewritten = [(form, chain.apply(form, utterance)) for utterance, form in rows[:40]]
     assert sum(form != new for form, new in rewritten) > 10
-    assert all(chain.returns_own_text(*pair) for pair in rewritten) == is_own
+    assert all(chain.is_same_text(form, chain.undo(new)) for form, new in rewritten) == is_own
+
+
+def test_a_form_that_comes_back_with_other_names_is_not_the_users_own_text():
+    forms = [f"answer(A,(ship(A),home(A,{name}),const({name},cork)))" for name in "HPQT"]
+    chain = fit_rewrites("factor", "prolog", forms)
+    assert all(chain.is_same_text(form, chain.undo(chain.apply(form))) for form in forms)
+    assert sum(chain.returns_own_text(form, chain.apply(form)) for form in forms) <= 1
 
 
 def test_aliases_come_back_as_the_rows_write_them():

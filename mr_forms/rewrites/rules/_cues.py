@@ -25,7 +25,7 @@ def _with_previous(words: Sequence[str]) -> list[str]:
 
 
 def _key(phrase: str) -> str:
-    """Cues are stored with a parser, which may be published, so they do not spell out what users said."""
+    """A checksum hides no word, so a parser keeps its cues with its private rows."""
     return f"{zlib.crc32(ascii(phrase).encode()):x}"
 
 

@@ -28,10 +28,10 @@ class Joins:
         self.query, self.tables, self.conditions, self.keyword = query, tables, written, keyword
 
     @classmethod
-    def read(cls, query: Query, spell: Callable[[str], str]) -> Joins | None:
+    def read(cls, query: Query, recase: Callable[[str], str]) -> Joins | None:
         """None unless the query has only plain tables and inner joins, and stands apart from the queries around it."""
         listed = list(tables_in(query.tables))
-        tables = {table.known_as: spell(table.source) for table in listed if isinstance(table.source, str)}
+        tables = {table.known_as: recase(table.source) for table in listed if isinstance(table.source, str)}
         if not listed or listed[0].start or len(tables) < len(listed):
             return None
         if outside_names(query) or any(map(outside_names, subqueries(query))):
@@ -49,7 +49,7 @@ class Joins:
             tests += conditions(between[1:])
         return cls(query, tables, tests + conditions(query.where), keyword if keyword != [","] else [])
 
-    def tree(self, root: str, spell: Callable[[str], str]) -> dict[str, Link] | None:
+    def tree(self, root: str, recase: Callable[[str], str]) -> dict[str, Link] | None:
         """The link to each other table, parents first. None if some table is not joined."""
         joins = [condition for condition in _at_any_depth(self.conditions) if is_join(condition)]
         links: dict[str, Link] = {}
@@ -58,7 +58,7 @@ class Joins:
             for join in joins:
                 for own, other in [(join[:3], join[4:]), (join[4:], join[:3])]:
                     if word(own[0]) == near and (far := word(other[0])) not in reached:
-                        step = (self.tables[near], spell(str(own[2])), self.tables[far], spell(str(other[2])))
+                        step = (self.tables[near], recase(str(own[2])), self.tables[far], recase(str(other[2])))
                         links[far] = Link(near, step, join)
                         reached.append(far)
         return links if len(reached) == len(self.tables) else None

@@ -29,9 +29,9 @@ class Factor(Rewrite):
         super().__init__(training)
         self.family = self.syntax.structure.family
         if self.family == GOALS:
-            self.learned = learn_binders((items for items, _ in training.examples), self.syntax)
+            self.learned = learn_binders((items for items, _ in training.rows), self.syntax)
         if self.family == TRIPLES:
-            found = (parts for items, _ in training.examples for parts, _ in conjunctions(items, self.syntax))
+            found = (parts for items, _ in training.rows for parts, _ in conjunctions(items, self.syntax))
             subjects = {statement[0] for parts in found for statement in parts if statement}
             self.remembered = {"subjects": dict.fromkeys(sorted(own for own in subjects if isinstance(own, str)), True)}
 

@@ -11,10 +11,10 @@ from mr_forms.rewrites.rewrite import Rewrite, Training
 from mr_forms.rewrites.undoing.form_conjuncts import conjunctions, map_conjunctions
 from mr_forms.rewrites.undoing.form_items import Items, flatten
 from mr_forms.rewrites.undoing.form_queries import PADDING, is_subquery
-from mr_forms.rewrites.undoing.form_structure import CLAUSES, TRIPLES, Syntax
+from mr_forms.rewrites.undoing.form_structure import CLAUSES, TRIPLES, Structure, Syntax
 from mr_forms.rewrites.undoing.undo_factor import Statement
 from mr_forms.rewrites.undoing.undo_implied import implications
-from mr_forms.rewrites.undoing.undo_values import NUMBER, values_in
+from mr_forms.rewrites.undoing.undo_values import NUMERAL, values_in
 
 # A parser cannot leave out what a rule puts back, so a rule needs many cases and next to no exceptions.
 _LEAST_CASES = 10
@@ -29,9 +29,13 @@ _Pattern = tuple[str | int, ...]
 class Implied(Rewrite):
     stage = 20
 
+    @classmethod
+    def suits(cls, structure: Structure) -> bool:
+        return structure.has_conjunctions
+
     def __init__(self, training: Training) -> None:
         super().__init__(training)
-        found = [entry for items, _ in training.examples for entry in conjunctions(items, self.syntax)]
+        found = [entry for items, _ in training.rows for entry in conjunctions(items, self.syntax)]
         self.learned = {
             "outermost": _rules([parts for parts, is_outermost in found if is_outermost], self.syntax, True),
             "inner": _rules([parts for parts, is_outermost in found if not is_outermost], self.syntax, False),
@@ -65,7 +69,7 @@ class _Conjunct:
         numbers = {term: number for number, term in enumerate(dict.fromkeys(terms))}
         self.pattern: _Pattern = tuple([numbers.get(token, token) for token in tokens])
         # That two conjuncts hold the same number is chance.
-        self.terms = {term: number for term, number in numbers.items() if not NUMBER.fullmatch(term)}
+        self.terms = {term: number for term, number in numbers.items() if not NUMERAL.fullmatch(term)}
 
     def in_terms_of(self, cause: _Conjunct) -> _Pattern | None:
         if not self.variables <= cause.terms.keys() or not self.is_simple:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mr_forms.errors import MrkitError
-from mr_forms.rewrites.habits import ranks_from
+from mr_forms.rewrites.conventions import ranks_from
 from mr_forms.rewrites.queries import queries_in
 from mr_forms.rewrites.rewrite import Rewrite, Training
 from mr_forms.rewrites.rules._join_trees import Joins, Link, ancestry, is_join, named_in
@@ -40,10 +40,10 @@ class LeaveOutJoins(Rewrite):
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)
-        forms = list(dict.fromkeys(example.items for example in training.examples))
+        forms = list(dict.fromkeys(row.items for row in training.rows))
         counts = Counter(token for items in forms for token in flatten(items))
         self.remembered = {token.lower(): token for token, _ in reversed(counts.most_common())}
-        read = [joins for items in forms for query in queries_in(items) if (joins := Joins.read(query, self.spell))]
+        read = [joins for items in forms for query in queries_in(items) if (joins := Joins.read(query, self.recase))]
         joined = [joins for joins in read if len(joins.tables) > 1]
         keywords = Counter(tuple(joins.keyword) for joins in joined)
         self.learned = {
@@ -51,15 +51,15 @@ class LeaveOutJoins(Rewrite):
             "order": self._order(joined),
             "place": _place(joined),
         }
-        trees = [(joins, links) for joins in joined if (links := joins.tree(self._root(joins), self.spell))]
-        keys = [tuple(map(self.spell, key)) for key in _foreign_keys(training.database)] if training.database else []
+        trees = [(joins, links) for joins in joined if (links := joins.tree(self._root(joins), self.recase))]
+        keys = [tuple(map(self.recase, key)) for key in _foreign_keys(training.database)] if training.database else []
         self.learned["steps"] = _graph(read, [link for _, links in trees for link in links.values()], keys)
         self.learned["routes"] = _routes(trees)
         graph = self.learned["steps"]
         names = {*graph, *(name for steps in graph.values() for step in steps for name in step[:3])}
         self.remembered = {name.lower(): name for name in sorted(names)}
 
-    def spell(self, name: str) -> str:
+    def recase(self, name: str) -> str:
         """A name as most of the rows write it."""
         return str(self.remembered.get(name.lower(), name))
 
@@ -70,7 +70,7 @@ class LeaveOutJoins(Rewrite):
         by_use = 0
         for joins in joined:
             first, *others = joins.tables
-            if links := joins.tree(first, self.spell):
+            if links := joins.tree(first, self.recase):
                 used = [table for named in named_in(joins.without(links)) for table in ancestry(named, links)]
                 by_use += list(dict.fromkeys(used)) == others
         by_name = sum(tables == sorted(tables) for tables in listed)
@@ -85,12 +85,12 @@ class LeaveOutJoins(Rewrite):
         return map_queries(items, self._rewritten)
 
     def _rewritten(self, query: Query) -> Query:
-        joins = Joins.read(query, self.spell)
+        joins = Joins.read(query, self.recase)
         return map_subqueries((joins and self._without_joins(joins)) or query, self._rewritten)
 
     def _without_joins(self, joins: Joins) -> Query | None:
         root = self._root(joins)
-        if (links := joins.tree(root, self.spell)) is None:
+        if (links := joins.tree(root, self.recase)) is None:
             return None
         query = joins.without(links)
         named, first = named_in(query), joins.tables[root]

@@ -9,7 +9,7 @@ from mr_forms.rewrites.rewrite import Rewrite, Training
 from mr_forms.rewrites.rules._cues import Cues, learn_cues, words_of
 from mr_forms.rewrites.undoing.form_conjuncts import map_conjunctions
 from mr_forms.rewrites.undoing.form_items import Items, flatten
-from mr_forms.rewrites.undoing.form_structure import TRIPLES, Syntax
+from mr_forms.rewrites.undoing.form_structure import TRIPLES, Structure, Syntax
 from mr_forms.rewrites.undoing.undo_factor import Statement
 from mr_forms.rewrites.undoing.undo_values import values_in
 
@@ -22,12 +22,14 @@ class Order(Rewrite):
     stage = 50
     reads_utterance = True
 
+    @classmethod
+    def suits(cls, structure: Structure) -> bool:
+        return structure.has_conjunctions
+
     def __init__(self, training: Training) -> None:
         super().__init__(training)
-        examples = training.examples[:_MOST_ROWS]
-        self.remembered = learn_cues(
-            [(_names(flatten(items), self.syntax), utterance) for items, utterance in examples]
-        )
+        rows = training.rows[:_MOST_ROWS]
+        self.remembered = learn_cues([(_names(flatten(items), self.syntax), utterance) for items, utterance in rows])
 
     def apply(self, items: Items, utterance: str) -> Items:
         mentions = _Mentions(flatten(items), utterance, Cues(self.remembered), self.syntax)

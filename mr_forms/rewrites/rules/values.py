@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from mr_forms.rewrites.rewrite import Rewrite, Training
 from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten, nest
-from mr_forms.rewrites.undoing.undo_values import CASES, NUMBER, WORD, Value, constant_for, phrase_key, values_in
+from mr_forms.rewrites.undoing.form_structure import GRAMMAR, Structure
+from mr_forms.rewrites.undoing.undo_values import CASES, NUMERAL, WORD, Value, constant_for, value_key, values_in
 
 _LONGEST_PHRASE = 3
 # A phrase must account for this many uses of its constant, and this share of them, and bring it this often.
@@ -30,7 +31,7 @@ def _phrases(utterance: str) -> dict[str, str]:
     for start, first in enumerate(words):
         for last in words[start : start + _LONGEST_PHRASE]:
             text = utterance[first.start() : last.end()]
-            found.setdefault(phrase_key(text), text)
+            found.setdefault(value_key(text), text)
     return found
 
 
@@ -46,11 +47,15 @@ class Values(Rewrite):
     stage = 30
     reads_utterance = True
 
+    @classmethod
+    def suits(cls, structure: Structure) -> bool:
+        return structure.family != GRAMMAR
+
     def __init__(self, training: Training) -> None:
         super().__init__(training)
-        self.utterances = [example.utterance for example in training.examples]
+        self.utterances = [row.utterance for row in training.rows]
         self.phrases = [_phrases(utterance).keys() for utterance in self.utterances]
-        self.tokens = [flatten(example.items) for example in training.examples]
+        self.tokens = [flatten(row.items) for row in training.rows]
         self.rows_saying: dict[str, list[int]] = defaultdict(list)
         uses: dict[str, list[_Use]] = defaultdict(list)
         for row, tokens in enumerate(self.tokens):
@@ -59,7 +64,7 @@ class Values(Rewrite):
             for value in values_in(tokens, self.syntax):
                 uses[value.slot].append(_Use(row, tokens[value.place], value))
         written = {use.value.text for own in uses.values() for use in own}
-        self.constants = {phrase_key(text) for text in written if not NUMBER.fullmatch(text)}
+        self.constants = {value_key(text) for text in written if not NUMERAL.fullmatch(text)}
         slots: dict[str, Any] = {
             name: {"holds": self._kind(own), "phrases": self._lexicon(own)} for name, own in sorted(uses.items())
         }
@@ -73,7 +78,7 @@ class Values(Rewrite):
 
     def _kind(self, uses: Sequence[_Use]) -> str:
         """Whether the slot holds only numbers, or only strings in a case that utterances do not keep to."""
-        if all(NUMBER.fullmatch(use.value.text) and not use.value.quote for use in uses):
+        if all(NUMERAL.fullmatch(use.value.text) and not use.value.quote for use in uses):
             return "numbers"
         strings = [(use.value.text, self.utterances[use.row]) for use in uses if use.value.quote]
         for name, change in CASES.items():
@@ -133,7 +138,7 @@ class Values(Rewrite):
     def _written(self, said: str, value: Value, token: str) -> str:
         """The words as a value. If they would not give the token back, it stays."""
         notation, bare = self.syntax.notation, "_".join(said.lower().split())
-        stays_bare = not value.quote and not NUMBER.fullmatch(value.text) and bare[0].isalpha()
+        stays_bare = not value.quote and not NUMERAL.fullmatch(value.text) and bare[0].isalpha()
         if not notation.value_quote or (stays_bare and notation.is_bare_value(bare)):
             new = value._replace(text=bare, quote="")
         else:

@@ -7,7 +7,7 @@ from mr_forms.rewrites.rewrite import Rewrite
 from mr_forms.rewrites.undoing.form_items import Items, flatten, nest
 from mr_forms.rewrites.undoing.form_queries import Query, Table, tables_in
 from mr_forms.rewrites.undoing.form_structure import CLAUSES, Structure, Syntax
-from mr_forms.rewrites.undoing.undo_habits import rename_tables
+from mr_forms.rewrites.undoing.undo_conventions import rename_tables
 
 
 class Variables(Rewrite):

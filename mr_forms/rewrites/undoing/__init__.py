@@ -1,1 +1,1 @@
-"""The way back from rewritten forms. A saved parser carries these files, flat: use the standard library only."""
+"""The way back from rewritten forms. A saved parser carries this code: use the standard library only."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .form_items import Item, Items, flatten, join_with, split_at, word
-from .form_queries import Query, conditions, conjoin, map_branches, map_queries, map_subqueries
-from .form_structure import CLAUSES, GOALS, HOLE, TRIPLES, Syntax
+from mr_forms.rewrites.undoing.form_items import Item, Items, flatten, join_with, split_at, word
+from mr_forms.rewrites.undoing.form_queries import Query, conditions, conjoin, map_branches, map_queries, map_subqueries
+from mr_forms.rewrites.undoing.form_structure import CLAUSES, GOALS, HOLE, TRIPLES, Syntax
 
 # Takes a conjunction's conjuncts, and whether it is outermost. In clauses, that is a whole WHERE.
 Change = Callable[[list[Items], bool], list[Items]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from .form_tokens import CLOSER, OPENER, Notation
+from mr_forms.notation import CLOSER, OPENER, Notation
 
 # A token, or a group: the items between two brackets, with those brackets at its ends.
 Item: TypeAlias = "str | tuple[Item, ...]"

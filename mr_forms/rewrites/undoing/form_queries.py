@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from .form_items import Item, Items, RestoreError, join_with, map_groups, word
+from mr_forms.rewrites.undoing.form_items import Item, Items, RestoreError, join_with, map_groups, word
 
 _BETWEEN_QUERIES = frozenset({"union", "intersect", "except", "minus", ";"})
 _AFTER_WHERE = frozenset({"group", "having", "window", "qualify", "order", "limit", "offset", "fetch"})

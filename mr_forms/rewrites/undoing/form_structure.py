@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from string import ascii_uppercase
+from typing import Any
 
-from .form_tokens import Notation
+from mr_forms.notation import Notation
 
-CLAUSES, GOALS, TRIPLES, CALLS = "clauses", "goals", "triples", "calls"
+CLAUSES, GOALS, TRIPLES, CALLS, GRAMMAR = "clauses", "goals", "triples", "calls", "grammar"
 # Among goals in square brackets, the thing that they describe.
 HOLE = "_"
 
@@ -19,7 +20,8 @@ class Structure:
     """Plain data, which is stored with a fitted chain."""
 
     # How conjuncts are written: with AND in CLAUSES, as in SQL; as GOALS in brackets, as in Prolog; as TRIPLES in
-    # braces, as in SPARQL; or as arguments of CALLS, which includes keyword arguments and the members of objects.
+    # braces, as in SPARQL; as arguments of CALLS, which includes keyword arguments and the members of objects; or as a
+    # user's GRAMMAR says.
     family: str
     # The names of the calls whose arguments are conjuncts.
     conjunctions: Sequence[str] = ()
@@ -29,6 +31,18 @@ class Structure:
     variable_prefix: str = ""
     # The call whose later arguments are values, even if they look like variables.
     constant: str = ""
+    # The productions and terminals of a user's grammar, and how the rows write what those leave open.
+    grammar: Mapping[str, Any] = field(default_factory=dict)
+    writing: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_conjunctions(self) -> bool:
+        """The other families have some that go by no name."""
+        return self.family != GRAMMAR or bool(self.conjunctions)
+
+    def to_data(self) -> dict[str, Any]:
+        data = vars(self) | {"conjunctions": sorted(self.conjunctions)}
+        return {key: item for key, item in data.items() if item != {}}
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,13 @@ class Syntax:
 
     notation: Notation
     structure: Structure
+
+    def split(self, form: str) -> list[str]:
+        """The tokens that rewrites work on."""
+        return self.notation.split(form)
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return self.notation.join(tokens)
 
     def variables(self, tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
         """The index and name of each variable. In clauses, that is the name before a full stop."""

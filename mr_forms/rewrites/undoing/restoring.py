@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .form_items import Items, RestoreError, flatten, nest, refuse_if_long
-from .form_queries import refuse_stray_stops
-from .form_structure import CLAUSES, Structure, Syntax
-from .form_tokens import Notation
-from .undo_factor import undo_factor
-from .undo_habits import alias_tables, name_tables, number_variables, sort_conjuncts
-from .undo_implied import undo_implied
-from .undo_joins import undo_joins
-from .undo_values import undo_values
-
-__all__ = ["RestoreError", "undo"]
+from mr_forms.notation import Notation
+from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten, nest, refuse_if_long
+from mr_forms.rewrites.undoing.form_queries import refuse_stray_stops
+from mr_forms.rewrites.undoing.form_structure import CLAUSES, Structure, Syntax
+from mr_forms.rewrites.undoing.grammar_syntax import syntax_of
+from mr_forms.rewrites.undoing.undo_conventions import alias_tables, name_tables, number_variables, sort_conjuncts
+from mr_forms.rewrites.undoing.undo_factor import undo_factor
+from mr_forms.rewrites.undoing.undo_implied import undo_implied
+from mr_forms.rewrites.undoing.undo_joins import undo_joins
+from mr_forms.rewrites.undoing.undo_values import undo_values
 
 # By the names that stored chains give them. A rewrite whose forms are valid as they stand needs none.
 STEPS: dict[str, Callable[[Items, Mapping[str, Any], Syntax], Items]] = {
@@ -37,31 +36,30 @@ def undo(form: str, data: Mapping[str, Any], notation: Notation) -> str:
     """
     if not data["steps"]:
         return form
-    tokens = notation.split(form)
-    if kept := kept_verbatim(tokens, notation):
-        return notation.join(kept)
-    if not tokens:
+    if kept := kept_verbatim(form, notation):
+        return kept
+    if not (written := notation.split(form)):
         raise RestoreError("the form is empty")
-    refuse_if_long(len(tokens))
-    syntax = Syntax(notation, Structure(**data["structure"]))
+    refuse_if_long(len(written))
+    syntax = syntax_of(notation, Structure(**data["structure"]))
     try:
-        items = read_items(tokens, syntax)
+        items = given = read_items(form, syntax)
         for name, learned in data["steps"]:
             items = STEPS[name](items, learned, syntax)
         restored = flatten(items)
+        return form if restored == flatten(given) else syntax.join(restored)
     except RecursionError:
         raise RestoreError("the form is nested too deeply") from None
-    return form if restored == tokens else notation.join(restored)
 
 
-def read_items(tokens: list[str], syntax: Syntax) -> Items:
+def read_items(form: str, syntax: Syntax) -> Items:
+    tokens = syntax.split(form)
     if syntax.structure.family == CLAUSES:
         refuse_stray_stops(tokens)
     return nest(tokens, syntax.notation)
 
 
-def verbatim_marks(notation: Notation) -> tuple[list[str], list[str]]:
-    """What stands before and after a form that was left alone, but that undoing would change."""
+def _verbatim_marks(notation: Notation) -> tuple[list[str], list[str]]:
     if notation.is_json:
         return ["{", '"verbatim"', ":"], ["}"]
     if notation.head:
@@ -69,8 +67,18 @@ def verbatim_marks(notation: Notation) -> tuple[list[str], list[str]]:
     return ["VERBATIM"], []
 
 
-def kept_verbatim(tokens: list[str], notation: Notation) -> list[str]:
-    """The tokens between those marks, if there are any."""
-    before, after = verbatim_marks(notation)
+def marked_verbatim(form: str, notation: Notation) -> str:
+    """A form that was left alone, but that undoing would change, between marks that say so."""
+    before, after = _verbatim_marks(notation)
+    return notation.join([*before, *(notation.split(form) if notation.space else [form]), *after])
+
+
+def kept_verbatim(form: str, notation: Notation) -> str:
+    """What stands between those marks, if there are any."""
+    before, after = _verbatim_marks(notation)
+    if notation.space:
+        tokens = notation.split(form)
+    else:  # Every character counts, and a quote mark may open no string.
+        before, after, tokens = [*"".join(before)], [*"".join(after)], [*form.strip()]
     end = len(tokens) - len(after)
-    return tokens[len(before) : end] if tokens[: len(before)] == before and tokens[end:] == after else []
+    return notation.join(tokens[len(before) : end]) if tokens[: len(before)] == before and tokens[end:] == after else ""

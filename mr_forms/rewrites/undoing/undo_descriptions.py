@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from itertools import count
 
-from .form_items import Item, Items, flatten, join_with, nest, split_at, word
-from .form_structure import HOLE, Syntax
+from mr_forms.rewrites.undoing.form_items import Item, Items, flatten, join_with, nest, split_at, word
+from mr_forms.rewrites.undoing.form_structure import HOLE, Syntax
 
 
 def is_call(items: Items, index: int) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from .form_conjuncts import map_conjunctions
-from .form_items import Item, Items, RestoreError, flatten, join_with, refuse_if_long, word
-from .form_queries import Query, conditions, map_queries, map_subqueries
-from .form_structure import GOALS, TRIPLES, Syntax
-from .undo_descriptions import Lifter
+from mr_forms.rewrites.undoing.form_conjuncts import map_conjunctions
+from mr_forms.rewrites.undoing.form_items import Item, Items, RestoreError, flatten, join_with, refuse_if_long, word
+from mr_forms.rewrites.undoing.form_queries import Query, conditions, map_queries, map_subqueries
+from mr_forms.rewrites.undoing.form_structure import GOALS, TRIPLES, Syntax
+from mr_forms.rewrites.undoing.undo_descriptions import Lifter
 
 AMPERSAND = "&"
 AGGREGATES = frozenset({"max", "min", "avg", "sum"})

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .form_conjuncts import map_conjunctions
-from .form_items import Items, flatten, nest
-from .form_structure import Syntax
+from mr_forms.rewrites.undoing.form_conjuncts import map_conjunctions
+from mr_forms.rewrites.undoing.form_items import Items, flatten, nest
+from mr_forms.rewrites.undoing.form_structure import Syntax
 
 Pattern = Sequence[str | int]
 

@@ -10,8 +10,8 @@ from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .form_items import Item, Items, RestoreError, join_with
-from .form_queries import (
+from mr_forms.rewrites.undoing.form_items import Item, Items, RestoreError, join_with
+from mr_forms.rewrites.undoing.form_queries import (
     PADDING,
     Query,
     conditions,
@@ -23,7 +23,7 @@ from .form_queries import (
     requalify,
     tables_in,
 )
-from .form_structure import Syntax
+from mr_forms.rewrites.undoing.form_structure import Syntax
 
 # From one table to the next: a table and its column, then the next table and its column.
 Step = tuple[str, str, str, str]

@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .form_items import Items, RestoreError, flatten, nest
-from .form_structure import TRIPLES, Syntax
+from mr_forms.rewrites.undoing.form_items import Items, RestoreError, flatten, nest
+from mr_forms.rewrites.undoing.form_structure import TRIPLES, Syntax
 
 WORD = re.compile(r"[^\W_]+")
-NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+NUMERAL = re.compile(r"-?\d+(?:\.\d+)?")
 CASES = {"upper": str.upper, "lower": str.lower}
 _TYPED = re.compile(r"(.+?)(:_?[^\W\d]\w*)")
 _KEYWORDS = frozenset({"and", "between", "in", "like", "not"})
@@ -28,7 +28,7 @@ class Value(NamedTuple):
     mark: str
 
 
-def phrase_key(text: str) -> str:
+def value_key(text: str) -> str:
     return " ".join(WORD.findall(text.lower()))
 
 
@@ -62,8 +62,8 @@ def constant_for(value: Value, data: Mapping[str, Any], syntax: Syntax) -> str |
     slot = data["slots"].get(value.slot)
     if slot is None:
         return None
-    is_number = not value.quote and NUMBER.fullmatch(value.text)
-    if not is_number and (constant := slot["phrases"].get(phrase_key(value.text))):
+    is_number = not value.quote and NUMERAL.fullmatch(value.text)
+    if not is_number and (constant := slot["phrases"].get(value_key(value.text))):
         return str(constant)
     if slot["holds"] == "numbers" and value.quote:
         raise RestoreError(f"no number is known for {value.quote}{value.text}{value.quote}")
