@@ -53,10 +53,16 @@ class Corpus:
 
 MIT = Licence("MIT", "mit")
 CC_BY_SA = Licence("CC BY-SA 4.0", "cc-by-sa-4.0")
+CC_BY = Licence("CC BY 4.0", "cc-by-4.0")
 NOT_STATED = Licence("not stated", "unknown", allows_sharing=False)
 LDC = Licence("LDC user agreement", "other", allows_sharing=False)
 
+_ZELLE = "Zelle and Mooney 1996, Learning to Parse Database Queries Using Inductive Logic Programming"
 _UNIMER = "Guo et al. 2020, Benchmarking Meaning Representations in Neural Semantic Parsing"
+_XSEMPLR = (
+    "Zhang et al. 2023, XSemPLR: Cross-Lingual Semantic Parsing in Multiple Natural Languages and Meaning "
+    "Representations"
+)
 _SHORT = {TRAIN: "train", DEV: "dev", TEST: "test"}
 _CLINC_KEYS = {TRAIN: "train", DEV: "val", TEST: "test"}
 _EIGHT = ["basketball", "blocks", "calendar", "housing", "publications", "recipes", "restaurants", "socialnetwork"]
@@ -131,6 +137,17 @@ def _clinc_out_of_scope(files: Files, split: str) -> list[str]:
     return [utterance for utterance, _ in pairs]
 
 
+def _massive(locale: str, train_rows: int | None = None) -> Config:
+    def read(files: Files, split: str) -> Iterable[Row]:
+        return readers.massive_rows(files.pinned(f"{locale}_{_SHORT[split]}.jsonl"))
+
+    return Config("json", read, (train_rows, 2033, 2974))
+
+
+def _xsemplr(language: str, notation: str) -> Reader:
+    return lambda files, split: readers.xsemplr_rows(files.pinned(f"{_SHORT[split]}.json"), language, notation)
+
+
 def _overnight(domains: list[str]) -> Reader:
     return lambda files, split: (
         row for name in domains for row in readers.lisp_examples(files.pinned(f"{name}.paraphrases.{split}.examples"))
@@ -190,7 +207,7 @@ CORPORA = {
     ),
     "geoquery": Corpus(
         "Questions about the geography of the United States, in four formalisms.",
-        f"Zelle and Mooney 1996, Learning to Parse Database Queries Using Inductive Logic Programming; {_UNIMER}; "
+        f"{_ZELLE}; {_UNIMER}; "
         "for the template, TMCD and length splits, Qiu et al. 2022, Improving Compositional Generalization with Latent "
         "Structure and Data Augmentation",
         Licence("GPL 2.0; forms MIT", "gpl-2.0"),
@@ -250,6 +267,35 @@ CORPORA = {
         {"full": Config("top", _clinc, (15000, 3000, 4500), out_of_scope=_clinc_out_of_scope)},
         default="full",
     ),
+    "massive": Corpus(
+        "Requests to an assistant, as JSON calls of 60 tools, in English, German and Swahili.",
+        "FitzGerald et al. 2022, MASSIVE: A 1M-Example Multilingual Natural Language Understanding Dataset with 51 "
+        "Typologically-Diverse Languages",
+        CC_BY,
+        {"en": _massive("en-US", 11514), "de": _massive("de-DE"), "sw": _massive("sw-KE")},
+        default="en",
+    ),
+    "mtop": Corpus(
+        "The same requests in six languages, as nested intents and slots that keep only the slots' words.",
+        f"Li et al. 2021, MTOP: A Comprehensive Multilingual Task-Oriented Semantic Parsing Benchmark; {_XSEMPLR}",
+        CC_BY_SA,
+        {
+            language: Config("top", _xsemplr(language, "slot_intent"), (None, 859, 1237))
+            for language in ("en", "de", "fr", "es", "hi", "th")
+        },
+        default="en",
+    ),
+    "mgeoquery": Corpus(
+        "GeoQuery's questions in eight languages and four formalisms.",
+        f"{_ZELLE}; for the translations, Jones et al. 2012, Lu and Ng 2011, and Susanto and Lu 2017; {_XSEMPLR}",
+        Licence("GPL 2.0", "gpl-2.0"),
+        {
+            f"{mr}-{language}": Config(mr, _xsemplr(language, mr), (548, 49, 277))
+            for mr in ("funql", "sql", "lambda", "prolog")
+            for language in ("en", "de", "el", "fa", "id", "sv", "th", "zh")
+        },
+        default="funql-en",
+    ),
     "overnight": Corpus(
         "Paraphrased questions in eight domains, or eleven, in lambda DCS.",
         "Wang, Berant and Liang 2015, Building a Semantic Parser Overnight",
@@ -276,7 +322,7 @@ CORPORA = {
     "cfq": Corpus(
         "Questions to Freebase in SPARQL, split to test compositional generalisation.",
         "Keysers et al. 2020, Measuring Compositional Generalization: A Comprehensive Method on Realistic Data",
-        Licence("CC BY 4.0", "cc-by-4.0"),
+        CC_BY,
         {
             "mcd1": Config(
                 "sparql",

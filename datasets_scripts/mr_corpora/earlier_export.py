@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from huggingface_hub import DatasetCardData, metadata_load
 
+from mr_corpora.atomic import contents
 from mr_corpora.rows import digest
 from mr_forms import MrkitError
 
@@ -69,7 +70,8 @@ def earlier_files(folder: Path) -> list[Path]:
     """The data files of the export in a folder. A folder that holds anything else is refused."""
     if folder.exists() and not folder.is_dir():
         raise _refusal(folder, "it is a file")
-    found = {path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}
+    entries = contents(folder) if folder.exists() else []
+    found = {path for entry in entries for path in (entry, *entry.rglob("*")) if path.is_symlink() or not path.is_dir()}
     if not found:
         return []
     card, configs = _read_card(folder / CARD)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mr_corpora.atomic import replacing
 from mr_corpora.catalog import NOT_STATED, Licence
 from mr_corpora.dataset import records
 from mr_corpora.earlier_export import CARD, Tables, card_header, data_path, earlier_files, row_counts, sealed
@@ -40,18 +41,16 @@ def export(sources: Sequence[Source], folder: Path) -> dict[str, dict[str, int]]
         raise MrkitError(f"{folder} holds an export of '{min(others)}', which would be lost. Choose another folder.")
     _refuse_inputs(sources, [*earlier, folder / CARD] if earlier else [])
     configs = {name: {split: records(source, split) for split in source.splits} for name, source in named.items()}
-    # Whatever can fail on the rows does so before the earlier export is touched.
     contents = {
         data_path(name, split): _parquet(rows, name)
         for name, tables in configs.items()
         for split, rows in tables.items()
     }
     contents[CARD] = sealed(_card(named, configs)).encode()
-    for path in earlier:
-        path.unlink()
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    with replacing(folder) as draft:
+        for name, content in contents.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
     return {name: {split: len(rows) for split, rows in tables.items()} for name, tables in configs.items()}
 
 
@@ -81,7 +80,7 @@ def _card(named: dict[str, Source], configs: dict[str, Tables]) -> str:
     lines += ["Each row has an `id`, an `utterance` and its form, the `target`.\n"]
     lines += ["| Config | Formalism | Rows | Licence |", "| --- | --- | --- | --- |"]
     for name, source in named.items():
-        formalism = re.sub(r"[^\w.:-]+", " ", source.formalism.name) if source.mr else "not stated"
+        formalism = re.sub(r"[^\w.:-]+", " ", source.formalism.name) if source.stated_mr else "not stated"
         lines.append(f"| `{name}` | {formalism} | {row_counts(configs[name])} | {licence_of(source).name} |")
     lines += [
         "\n```python",

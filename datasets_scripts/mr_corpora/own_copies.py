@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import shutil
 import tarfile
 import zipfile
 from pathlib import Path
 
+from mr_corpora.atomic import replacing
 from mr_corpora.fetch import Files, cache_folder
 from mr_forms import MrkitError
 
@@ -38,13 +38,13 @@ def _unpack(archive: Path) -> Path:
     with archive.open("rb") as file:
         folder = cache_folder() / "unpacked" / hashlib.file_digest(file, "sha256").hexdigest()
     if not folder.exists():
-        partial = folder.with_suffix(f".{os.getpid()}")
         try:
-            if archive.suffix == ".zip":
-                shutil.unpack_archive(archive, partial)
-            else:
-                shutil.unpack_archive(archive, partial, filter="data")
+            with replacing(folder) as draft:
+                draft.mkdir()
+                if archive.suffix == ".zip":
+                    shutil.unpack_archive(archive, draft)
+                else:
+                    shutil.unpack_archive(archive, draft, filter="data")
         except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
             raise MrkitError(f"{archive} cannot be unpacked: {error}.") from None
-        partial.replace(folder)
     return folder

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from mr_corpora.files.penman import read_penman
 from mr_corpora.files.text import decode, numbered_lines, read_text
-from mr_corpora.rows import Row
+from mr_corpora.formats.massive import annotated_call
+from mr_corpora.rows import ROW, Row
 from mr_forms import MrkitError
 
 _EXAMPLE = re.compile(
@@ -47,6 +48,24 @@ def clinc_pairs(path: Path, key: str) -> list[list[str]]:
     """One list of `[utterance, intent]`."""
     pairs: list[list[str]] = json.loads(read_text(path))[key]
     return pairs
+
+
+def massive_rows(path: Path) -> Iterator[Row]:
+    """Each request as a JSON call."""
+    for number, line in numbered_lines(read_text(path)):
+        if line.strip():
+            request = json.loads(line)
+            _, form = annotated_call(request["intent"], request["annot_utt"])
+            yield Row(request["utt"], form, str(path), number, {"id": request["id"], "scenario": request["scenario"]})
+
+
+def xsemplr_rows(path: Path, language: str, notation: str) -> Iterator[Row]:
+    """Each record has its question by language, and its form by notation and maybe by language."""
+    for number, record in enumerate(json.loads(read_text(path)), 1):
+        form = record["mr"][notation]
+        yield Row(
+            record["question"][language], form if isinstance(form, str) else form[language], str(path), number, unit=ROW
+        )
 
 
 def _aligned(utterances: str, targets: str, path: str) -> Iterator[Row]:

@@ -5,35 +5,38 @@
 
 from __future__ import annotations
 
-import logging
+import json
 import os
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 from zipfile import BadZipFile
 
 from mr_corpora.catalog import CORPORA, Config, Corpus, Licence
 from mr_corpora.fetch import Files, cache_folder
-from mr_corpora.files import Reading, read_file
-from mr_corpora.files.columns import column_values
-from mr_corpora.files.text import describe, unpacked_name
+from mr_corpora.files import Reading, Table
+from mr_corpora.files.text import describe, read_unpacked, unpacked_name
+from mr_corpora.formats import Contents, folder_splits, read_path, report_unread, table_contents
+from mr_corpora.formats.calls import JSON, Entry
+from mr_corpora.formats.chat_tools import merged_tools
+from mr_corpora.memory import by_split, is_by_split, memory_table
 from mr_corpora.rows import Row
+from mr_corpora.split_columns import WHOLE_FILE, SplitFile
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, split_name
-from mr_corpora.utterance_files import read_utterances
+from mr_corpora.utterance_files import read_utterances, utterances_in
 from mr_forms import Formalism, MrkitError, get_formalism
-from mr_forms.errors import Cause, listing, shorten, unknown
+from mr_forms.errors import Cause, shorten, unknown
 from mr_forms.registry import FormalismLike, formalisms_reading, suggest
 
-logger = logging.getLogger("mrkit")
-
-_FILE_OPTIONS = ("column", "utterance", "dev", "test", "encoding", "delimiter", "splits")
-_SPLIT_NAMES = {"train": TRAIN, "dev": DEV, "val": DEV, "valid": DEV, "validation": DEV, "test": TEST}
-_OPTIONS = ("mr", "dialect", "dir", "out-of-scope", "schema", *_FILE_OPTIONS)
+_READING_OPTIONS = ("column", "utterance", "encoding", "delimiter")
+_FILE_OPTIONS = (*_READING_OPTIONS, "dev", "test", "splits")
+OPTIONS = ("mr", "dialect", "dir", "out-of-scope", "schema", *_FILE_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,10 @@ class Source(ABC):
     dialect: str | None
     # Applied to each form that is read.
     rewrite: Callable[[str], str] | None = field(default=None, kw_only=True)
-    # A file of utterances that the task does not cover.
-    out_of_scope_file: str | None = field(default=None, kw_only=True)
-    # JSON Schema or a list of tools, which a parser's forms then keep to.
-    schema_file: str | None = field(default=None, kw_only=True)
+    # Utterances that the task does not cover, or the path of their file.
+    uncovered: str | Table | None = field(default=None, kw_only=True)
+    # JSON Schema or tools, which a parser's forms then keep to: a path, or as a Python program has them.
+    schema: object = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -55,14 +58,19 @@ class Source(ABC):
     @abstractmethod
     def _read(self, split: str, with_utterances: bool) -> list[Row]: ...
 
+    @property
+    def stated_mr(self) -> FormalismLike | None:
+        """The one that was given, or that the file's format settles."""
+        return self.mr
+
     @cached_property
     def formalism(self) -> Formalism:
-        if self.mr is None:
-            forms = [row.target for row in self.rows()[:10]]
+        if (mr := self.stated_mr) is None:
+            forms = [row.target for row in self.rows(self.splits[0])[:10]]
             problem = f"The formalism of {self.name} is not given. {suggest(forms)}"
             raise MrkitError(problem, cause=Cause.FORMALISM, choices=formalisms_reading(forms))
-        formalism = get_formalism(self.mr, self.dialect)
-        if self.schema_file is not None and not formalism.notation.is_json:
+        formalism = get_formalism(mr, self.dialect)
+        if self.schema is not None and not formalism.notation.is_json:
             raise MrkitError(
                 f"schema= is for JSON, but {self.name} is in {formalism.name}. Leave it out, or add ,mr=json."
             )
@@ -71,8 +79,16 @@ class Source(ABC):
     def with_default_mr(self, mr: FormalismLike) -> Self:
         return self if self.mr else replace(self, mr=mr)
 
+    def taking_predictions(self) -> Self:
+        """For a use of the forms that does not take them to be right."""
+        return self
+
+    def for_training(self) -> Self:
+        """With training rows, if it has any that can serve."""
+        return self
+
     def rows(self, split: str = TRAIN, with_utterances: bool = False) -> list[Row]:
-        """A split's rows. `with_utterances` refuses data that has none."""
+        """A split's rows. `with_utterances` is for a parser, and refuses data that has none, or unclear splits."""
         rows = self._read(self._own_split(split), with_utterances)
         return [row._replace(target=self.rewrite(row.target)) for row in rows] if self.rewrite else rows
 
@@ -80,14 +96,30 @@ class Source(ABC):
         """A split's utterances that no form expresses. They are not among its rows, and most data has none."""
         return []
 
-    def out_of_scope_examples(self) -> list[str]:
+    def given_out_of_scope(self) -> list[str]:
         """Those that the user gave, with out-of-scope=."""
+        if isinstance(self.uncovered, Table):
+            return utterances_in(self.uncovered)
         encoding = self.reading.encoding if isinstance(self, FileSource) else None
-        return read_utterances(self.out_of_scope_file, encoding) if self.out_of_scope_file else []
+        return read_utterances(self.uncovered, encoding) if self.uncovered else []
+
+    def out_of_scope_examples(self) -> list[str]:
+        """Those that a parser may learn its scope from."""
+        return self.given_out_of_scope()
+
+    def stated_schema(self) -> object:
+        """The one that was given, or else the tools that the rows offer. None if there is neither."""
+        return self.schema
+
+    def lexicon(self, trained_on: Sequence[Row]) -> list[Entry]:
+        """The known values that come with the rows, but none that only a held-out row shows."""
+        return []
 
     def _own_split(self, split: str) -> str:
         if split_name(split) not in self.splits:
-            raise MrkitError(f"{self.name} has no split '{shorten(split)}'. It has: {', '.join(self.splits)}.")
+            problem = f"{self.name} has no split '{shorten(split)}'. It has: {', '.join(self.splits)}."
+            fix = f" To read its file as training rows, add ,splits={WHOLE_FILE} after it."
+            raise MrkitError(problem + fix * (split == TRAIN and isinstance(self, FileSource)))
         return split_name(split)
 
 
@@ -96,12 +128,12 @@ class CorpusSource(Source):
     corpus_name: str
     config_name: str
     folder: str | None = None
+    # Its published dev rows are given as training rows.
+    trains_on_dev: bool = False
 
     @property
     def full_name(self) -> str:
         return f"{self.corpus_name}/{self.config_name}"
-
-    place = full_name  # its released name
 
     @property
     def corpus(self) -> Corpus:
@@ -117,7 +149,10 @@ class CorpusSource(Source):
 
     @property
     def splits(self) -> list[str]:
-        return self.config.splits
+        return [TRAIN if self.trains_on_dev and split == DEV else split for split in self.config.splits]
+
+    def for_training(self) -> Self:
+        return replace(self, trains_on_dev=TRAIN not in self.config.splits)
 
     def out_of_scope(self, split: str = TRAIN) -> list[str]:
         read = self.config.out_of_scope
@@ -125,6 +160,7 @@ class CorpusSource(Source):
 
     def _read(self, split: str, with_utterances: bool) -> list[Row]:
         files = Files(self.corpus_name, self.folder)
+        split = DEV if self.trains_on_dev and split == TRAIN else split
         try:
             rows = list(self.config.read(files, split))
         except MrkitError:
@@ -142,73 +178,125 @@ class CorpusSource(Source):
         return rows
 
 
+class _File(NamedTuple):
+    contents: Contents
+    split: SplitFile
+
+
 @dataclass(frozen=True)
 class FileSource(Source):
-    paths: Mapping[str, str]
+    """The user's own rows."""
+
+    # For each split that was given apart, a path or rows in memory. The first may hold other splits too.
+    origins: Mapping[str, str | Table]
     reading: Reading
-    # The column of the first file that names each row's split.
+    # The column of the first file that names each row's split. By default, one that plainly does.
     split_column: str | None = field(default=None, kw_only=True)
-    # Standard input can be read only once.
-    _rows: dict[str, list[Row]] = field(default_factory=dict, compare=False, repr=False)
+    # A pipe can be read only once.
+    _piped: dict[str, bytes] = field(default_factory=dict, compare=False, repr=False)
+    _files: dict[tuple[str, Reading], _File] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def paths(self) -> dict[str, str]:
+        return {split: origin for split, origin in self.origins.items() if isinstance(origin, str)}
 
     @property
     def splits(self) -> list[str]:
-        if self.split_column is None:
-            return list(self.paths)
-        return [split for split in SPLITS if split in self._row_splits or (split != TRAIN and split in self.paths)]
+        first, *others = self.origins
+        found = {*self._file(first).split.splits, *others}
+        return [split for split in SPLITS if split in found]
 
-    @cached_property
-    def _row_splits(self) -> list[str | None]:
-        """The split of each row of the first file, if it has one."""
-        assert self.split_column
-        path = describe(self.paths[TRAIN])
-        cells = column_values(self._file_rows(TRAIN, with_utterances=False), self.split_column, path)
-        found = [_SPLIT_NAMES.get(cell.casefold()) for cell in cells]
-        others = listing(sorted({cell for cell, split in zip(cells, found, strict=True) if split is None}))
-        if not any(found):
-            raise MrkitError(f"{path}: '{self.split_column}' names no train, dev or test rows. It holds: {others}.")
-        if twice := {DEV, TEST}.intersection(found, self.paths):
-            raise MrkitError(f"{path} has {min(twice)} rows of its own. Leave out splits=, or the other file.")
-        if None in found:
-            logger.warning("%s: left out %d rows that are in no split: %s.", path, found.count(None), others or "''")
-        return found
+    @property
+    def stated_mr(self) -> FormalismLike | None:
+        return self.mr or self._file(next(iter(self.origins))).contents.mr
+
+    def taking_predictions(self) -> Self:
+        return replace(self, reading=replace(self.reading, needs_references=False))
+
+    def membership(self, split: str) -> list[bool]:
+        """For each record of the file that holds a split, whether it is one of that split's rows."""
+        own = self._own_split(split)
+        contents, file = self._file(own)
+        return [is_own and index not in contents.formless for index, is_own in enumerate(file.membership(own))]
+
+    def out_of_scope(self, split: str = TRAIN) -> list[str]:
+        rows = self._file(self._own_split(split)).contents.rows
+        return [rows[index].utterance for index in self.out_of_scope_indices(split)]
+
+    def out_of_scope_indices(self, split: str) -> list[int]:
+        """Among the records of the file that holds the split."""
+        own = self._own_split(split)
+        contents, file = self._file(own)
+        return [index for index in sorted(contents.out_of_scope) if file.row_splits[index] == own]
+
+    def out_of_scope_examples(self) -> list[str]:
+        own = [text for split in self.splits if split != TEST for text in self.out_of_scope(split)]
+        return self.given_out_of_scope() + own
+
+    def stated_schema(self) -> object:
+        offers = [list(self._file(split).contents.tools) for split in self.origins]
+        return self.schema if self.schema is not None else merged_tools(offers, self.name) or None
+
+    def lexicon(self, trained_on: Sequence[Row]) -> list[Entry]:
+        if not (entries := self._file(TRAIN).contents.lexicon):
+            return []
+        utterances = {None, *(row.utterance for row in trained_on)}
+        slots = {slot for row in trained_on for slot in json.loads(row.target).get("arguments", ())}
+        return [entry for entry in entries if entry.shown_by in utterances and entry.slot in slots]
+
+    def contents(self, split: str, reading: Reading) -> Contents:
+        """Of what was given for a split."""
+        origin = self.origins[split]
+        if isinstance(origin, Table):
+            return table_contents(origin, reading)
+        path = Path(origin).expanduser()
+        if origin not in self._piped and (origin == "-" or not (path.is_file() or path.is_dir())):
+            self._piped[origin] = read_unpacked(origin)
+        return read_path(origin, self._piped.get(origin), reading)
 
     def _read(self, split: str, with_utterances: bool) -> list[Row]:
-        if self.split_column is None or split not in self._row_splits:
-            return self._file_rows(split, with_utterances)
-        rows = self._file_rows(TRAIN, with_utterances)
-        return [row for row, own in zip(rows, self._row_splits, strict=True) if own == split]
+        file = self._file(split).split
+        if with_utterances and not any(row.utterance for row in file.rows):
+            # This says why there are none.
+            file = self._file(split, with_utterances=True).split
+        if with_utterances:
+            file.refuse_unclear_splits()
+        if rows := list(compress(file.rows, self.membership(split))):
+            return rows
+        raise MrkitError(f"{file.name} holds no {split} forms.")
 
-    def _file_rows(self, split: str, with_utterances: bool) -> list[Row]:
-        path, known = self.paths[split], self._rows.get(split)
-        if known is None or (with_utterances and not known[0].utterance and path != "-"):
-            formalism = self.formalism if self.mr else None
-            reading = replace(self.reading, formalism=formalism, with_utterances=with_utterances)
-            self._rows[split] = rows = read_file(path, reading)
-            if known is None and list(self.paths) == [TRAIN] and self.split_column is None:
-                _mention_splits(rows, describe(path))
-        return self._rows[split]
-
-
-def _mention_splits(rows: Sequence[Row], path: str) -> None:
-    """A file may be split in several ways, as those of text2sql-data are, so none is assumed."""
-    for name in rows[0].columns:
-        if name.casefold().endswith("split") and len({_SPLIT_NAMES.get(row.columns.get(name, "")) for row in rows}) > 1:
-            logger.warning("%s is read whole. To keep to its splits, add ,splits=%s after it.", path, shorten(name))
+    def _file(self, split: str, with_utterances: bool = False) -> _File:
+        """The file that holds a split."""
+        first = next(iter(self.origins))
+        split = split if split in self.origins else first
+        reading = replace(self.reading, formalism=self.formalism if self.mr else None, with_utterances=with_utterances)
+        if (split, reading) not in self._files:
+            contents, origin = self.contents(split, reading), self.origins[split]
+            column = self.split_column if split == first or self.split_column == WHOLE_FILE else None
+            file = SplitFile.of(
+                contents.rows, origin.name if isinstance(origin, Table) else describe(origin), split, column
+            )
+            if split == TRAIN and (twice := {DEV, TEST}.intersection(file.splits, self.origins)):
+                fix = f"Leave out the other file, or add ,splits={WHOLE_FILE}."
+                raise MrkitError(f"{file.name} has {min(twice)} rows of its own. {fix}")
+            self._files[split, reading] = _File(contents, file)
+        return self._files[split, reading]
 
 
 def _split_options(text: str) -> tuple[str, dict[str, str]]:
     if _is_file(text):
         return text, {}
-    head, *parts = re.split(rf",\s*({'|'.join(_OPTIONS)})=", text)
+    head, *parts = re.split(rf",\s*({'|'.join(OPTIONS)})=", text)
     for value in [head, *parts[1::2]]:
         if (stray := re.search(r",\s*([\w-]+)=", value)) and not _is_file(value):
-            raise unknown("option", stray[1], _OPTIONS)
+            raise unknown("option", stray[1], OPTIONS)
     return head, dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 def _is_file(text: str) -> bool:
-    return text == "-" or (os.path.exists(path := os.path.expanduser(text)) and not os.path.isdir(path))  # noqa: PTH110, PTH111, PTH112
+    """Or a folder of rows."""
+    path = os.path.expanduser(text)  # noqa: PTH111
+    return text == "-" or (bool(folder_splits(Path(path))) if os.path.isdir(path) else os.path.exists(path))  # noqa: PTH110, PTH112
 
 
 def _names_corpus(text: str) -> bool:
@@ -216,13 +304,45 @@ def _names_corpus(text: str) -> bool:
     return corpus in CORPORA and (not config or config in CORPORA[corpus].configs or not _is_file(text))
 
 
-def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | None) -> Source:
+def _options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's keywords as a SOURCE's options."""
+    options = {key.replace("_", "-"): value for key, value in given.items()}
+    if strays := [key for key in options if key not in OPTIONS]:
+        raise unknown("option", strays[0], OPTIONS)
+    texts = {key: str(value) for key, value in options.items() if isinstance(value, os.PathLike | int)}
+    return {key: value for key, value in (options | texts).items() if not isinstance(value, str | None) or value}
+
+
+def _origin(given: Any, name: str, reading: Reading) -> str | Table:
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else memory_table(given, name, reading)
+
+
+def _for_parsers(options: Mapping[str, Any]) -> dict[str, Any]:
+    uncovered = _origin(options["out-of-scope"], "out_of_scope", Reading()) if "out-of-scope" in options else None
+    return {"uncovered": uncovered, "schema": options.get("schema")}
+
+
+def _own_source(name: str, splits: Mapping[str, Any], mr: FormalismLike | None, options: Mapping[str, Any]) -> Source:
+    """`splits` has a path or rows for each."""
+    reading = Reading(**{key: options[key] for key in _READING_OPTIONS if key in options})
+    given = {**splits, **{split_name(key): options[key] for key in ("dev", "test") if key in options}}
+    origins = {
+        split: _origin(given[split], name if len(given) == 1 else f"{name} ({split})", reading)
+        for split in SPLITS
+        if split in given
+    }
+    mr = mr or (JSON if "schema" in options else None)
+    split_column = options.get("splits")
+    return FileSource(
+        name, mr, options.get("dialect"), origins, reading, split_column=split_column, **_for_parsers(options)
+    )
+
+
+def parse_source(text: str, mr: FormalismLike | None = None, **defaults: Any) -> Source:
     """The source that `text` names. `mr` and `defaults` hold where it gives no option of its own."""
     head, given = _split_options(text)
-    if strays := [key for key in defaults if key not in _OPTIONS]:
-        raise unknown("option", strays[0], _OPTIONS)
-    options = {key: os.fspath(value) for key, value in defaults.items() if value} | given
-    mr, dialect = options.get("mr", mr), options.get("dialect")
+    options = _options(defaults) | given
+    mr = options.get("mr", mr)
     name, equals, origin = ("", "", head) if _is_file(head) else head.partition("=")
     name, origin = (name.strip(), origin) if equals else ("", head)
     if _names_corpus(origin):
@@ -230,36 +350,37 @@ def parse_source(text: str, mr: FormalismLike | None = None, **defaults: str | N
             raise MrkitError(f"{for_files[0]}= is an option for files, but {origin} is a corpus.")
         corpus, config = _choose_config(origin, mr)
         typed = origin if "/" in origin or CORPORA[corpus].default else f"{corpus}/{config}"
-        mr = mr or CORPORA[corpus].configs[config].mr
-        return CorpusSource(
-            name or typed,
-            mr,
-            dialect,
-            corpus,
-            config,
-            options.get("dir"),
-            out_of_scope_file=options.get("out-of-scope"),
-            schema_file=options.get("schema"),
-        )
+        mr, dialect = mr or CORPORA[corpus].configs[config].mr, options.get("dialect")
+        return CorpusSource(name or typed, mr, dialect, corpus, config, options.get("dir"), **_for_parsers(options))
     if not _is_file(origin):
         if Path(origin[:200]).suffix or Path(origin[:200]).is_dir() or origin.startswith(("/", ".", "~")):
             raise MrkitError(f"There is no file {shorten(origin, 200)}.")
         raise unknown("corpus", origin.partition("/")[0], CORPORA, ", or give the path of a file")
-    paths = {
-        split: path for split, path in [(TRAIN, origin), (DEV, options.get("dev")), (TEST, options.get("test"))] if path
-    }
-    reading = Reading(**{key: options.get(key) for key in ("column", "utterance", "encoding", "delimiter")})  # type: ignore[arg-type]
+    path = Path(origin).expanduser()
+    if origin != "-" and path.is_dir():
+        report_unread(path, splits := folder_splits(path))
+        return _own_source(name or path.resolve().name, splits, mr, options)
     name = name or ("stdin" if origin == "-" else unpacked_name(origin).stem)
-    return FileSource(
-        name,
-        mr,
-        dialect,
-        paths,
-        reading,
-        split_column=options.get("splits"),
-        out_of_scope_file=options.get("out-of-scope"),
-        schema_file=options.get("schema"),
-    )
+    return _own_source(name, {TRAIN: origin}, mr, options)
+
+
+def source_of(given: Any, name: str | None = None, mr: FormalismLike | None = None, **options: Any) -> Source:
+    """From a SOURCE, a path, or rows in memory."""
+    if isinstance(given, Source | str | os.PathLike):
+        source = given if isinstance(given, Source) else parse_source(os.fspath(given), mr, **options)
+        return replace(source, name=name) if name else source
+    name = name or "rows"
+    return _own_source(name, by_split(given, name) if is_by_split(given) else {TRAIN: given}, mr, _options(options))
+
+
+def named_tasks(tasks: Any) -> list[tuple[str | None, Any]]:
+    """What `train` and `evaluate` take, as arguments of `source_of`: `{name: rows}`, several SOURCEs, or one task."""
+    if isinstance(tasks, Mapping) and not is_by_split(tasks):
+        return [(str(name), rows) for name, rows in tasks.items()]
+    listed = list(tasks) if isinstance(tasks, Iterator | Set) else tasks
+    if isinstance(listed, list | tuple) and all(isinstance(task, Source | str | os.PathLike) for task in listed):
+        return [(None, task) for task in listed]
+    return [(None, listed)]
 
 
 def parse_sources(texts: Sequence[str], mr: FormalismLike | None = None, **defaults: str | None) -> list[Source]:
@@ -294,7 +415,7 @@ def _named_apart(sources: Sequence[Source]) -> list[Source]:
 
 
 def _distinctions(source: Source) -> tuple[str | None, ...]:
-    column, path = (source.reading.column, source.paths[TRAIN]) if isinstance(source, FileSource) else (None, None)
+    column, path = (source.reading.column, source.paths.get(TRAIN)) if isinstance(source, FileSource) else (None, None)
     return column, source.formalism.name if source.mr else None, path
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
@@ -14,6 +15,18 @@ _SHARE = 0.1
 _MOST = 1000
 
 Splits = dict[str, list[Row]]
+
+_SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation", "eval"], DEV),
+    **dict.fromkeys(["test", "testing", "holdout", "heldout"], TEST),
+}
+
+
+@lru_cache(maxsize=1024)
+def split_named(cell: str) -> str | None:
+    """The split that a cell or a folder names, however it is spelled."""
+    return _SPLIT_NAMES.get(utterance_key(cell).removesuffix("set"))
 
 
 def split_name(name: str) -> str:

@@ -6,16 +6,19 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
+from mr_corpora.atomic import write_text
+from mr_corpora.files import names
+from mr_corpora.files.formulas import guarded
+from mr_corpora.files.names import fold
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
 
 _TABLES = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (".jsonl", ".json", *_TABLES, ".txt")
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.]+$|$))")
 
 
 def refuse_unknown_format(path: Path) -> None:
@@ -24,16 +27,45 @@ def refuse_unknown_format(path: Path) -> None:
 
 
 def with_target(rows: Sequence[Row], targets: Sequence[str]) -> list[dict[str, str]]:
-    """Records with these targets. They keep the rows' other columns, but those that held the utterance or the form."""
-    names = dict.fromkeys(name for row in rows for name in row.columns if name not in ("utterance", "target"))
-    kept = [name for name in names if any(row.columns.get(name) not in (row.utterance, row.target) for row in rows)]
+    """Records with these targets, and the rows' other columns."""
     has_utterances = any(row.utterance for row in rows)
     return [
-        ({"utterance": row.utterance} if has_utterances else {})
-        | {"target": target}
-        | {name: row.columns.get(name, "") for name in kept}
-        for row, target in zip(rows, targets, strict=True)
+        ({"utterance": row.utterance} if has_utterances else {}) | {"target": target} | others
+        for row, target, others in zip(rows, targets, other_columns(rows, ("utterance", "target")), strict=True)
     ]
+
+
+def other_columns(rows: Sequence[Row], taken: Iterable[str]) -> list[dict[str, str]]:
+    """Each row's cells but those that held its utterance and its form, under names that are not `taken`."""
+    new_names = other_names(rows, taken)
+    return [{new_name: row.columns.get(name, "") for name, new_name in new_names.items()} for row in rows]
+
+
+def other_names(rows: Sequence[Row], taken: Iterable[str]) -> dict[str, str]:
+    """For each of those columns, its new name."""
+    others = list(dict.fromkeys(name for row in rows for name in row.columns))
+    others = _without_column_of([row.target for row in rows], rows, others, names.FORMS)
+    if any(row.utterance for row in rows):
+        others = _without_column_of([row.utterance for row in rows], rows, others, names.UTTERANCES)
+    return _free_names(others, taken)
+
+
+def _without_column_of(cells: list[str], rows: Sequence[Row], columns: list[str], usual: Container[str]) -> list[str]:
+    """Without the one that these cells were read from. Another with the same cells is the user's to keep."""
+    alike = [name for name in columns if [row.columns.get(name, "") for row in rows] == cells]
+    read = max(alike, key=lambda name: fold(name) in usual, default=None)
+    return [name for name in columns if name != read]
+
+
+def _free_names(columns: Sequence[str], ours: Iterable[str]) -> dict[str, str]:
+    """A name for each that differs from the others and from ours, to a reader that ignores case."""
+    taken, found = set(map(fold, ours)), {}
+    for name in columns:
+        found[name] = name
+        while fold(found[name]) in taken:
+            found[name] = f"original_{found[name]}"
+        taken.add(fold(found[name]))
+    return found
 
 
 def write_records(records: Sequence[dict[str, str]], path: Path) -> None:
@@ -46,15 +78,14 @@ def write_records(records: Sequence[dict[str, str]], path: Path) -> None:
         text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
     else:
         text = _lines(records, path)
-    path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+    write_text(path, text, errors="backslashreplace")
 
 
 def _table(records: Sequence[dict[str, str]], path: Path) -> str:
     lines = [list(records[0]), *(list(record.values()) for record in records)]
     sink = io.StringIO()
-    # A spreadsheet would run a cell that starts like a formula. It shows one after an apostrophe as text.
-    guarded = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in line] for line in lines)
-    csv.writer(sink, delimiter=_TABLES[path.suffix.lower()], lineterminator="\n").writerows(guarded)
+    writer = csv.writer(sink, delimiter=_TABLES[path.suffix.lower()], lineterminator="\n")
+    writer.writerows(map(guarded, line) for line in lines)
     return sink.getvalue()
 
 

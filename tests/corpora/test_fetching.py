@@ -89,6 +89,26 @@ def test_clinc_keeps_what_is_out_of_scope_apart(write):
     assert parse_source("example/sql").out_of_scope() == []
 
 
+def test_a_corpus_without_training_rows_is_trained_on_its_dev_rows(write):
+    for split, name in [("dev", "Ada"), ("test", "Bo")]:
+        forms = {"de": f"[IN:CALL [SL:CONTACT {name} ] ]", "en": "[IN:CALL ]"}
+        record = {"question": {"de": f"ruf {name} an", "en": "call"}, "mr": {"slot_intent": forms}}
+        write(f"mine/{split}.json", json.dumps([record]))
+    published = parse_source("mtop/de,dir=mine")
+    assert published.splits == ["validation", "test"]
+    source = published.for_training()
+    assert source.splits == ["train", "test"]
+    assert [row[:2] for row in source.rows()] == [("ruf Ada an", "[IN:CALL [SL:CONTACT Ada ] ]")]
+    assert parse_source("example/sql").for_training().splits == ["train", "validation", "test"]
+
+
+def test_massive_gives_json_calls(write):
+    request = {"id": "1", "scenario": "boat", "intent": "boat_hire", "utt": "miete ein kanu"}
+    write("mine/de-DE_dev.jsonl", json.dumps(request | {"annot_utt": "miete ein [kind : kanu]"}))
+    [row] = parse_source("massive/de,dir=mine").rows("dev")
+    assert row[:2] == ("miete ein kanu", '{"name": "boat_hire", "arguments": {"kind": "kanu"}}')
+
+
 def test_a_published_split_joins_other_formalisms_by_utterance(write):
     write("mine/splits/nqg/standard.json", '{"train": [7, 3], "test": [5]}')
     write("mine/splits/csl/tmcd_1.json", '{"train": [5, 3, 7]}')

@@ -105,7 +105,7 @@ def test_forms_over_several_lines(mr, forms):
     assert [row.target for row in read("forms.txt", "\n".join(forms), mr)] == forms
     rows = read("forms.csv", table([("question", "form"), *(("q", form) for form in forms)]), mr)
     assert [row.target for row in rows] == forms
-    assert rows[1].line == 3 + forms[0].count("\n")
+    assert rows[1].place == "forms.csv, row 3"
 
 
 PASTED = {
@@ -123,8 +123,7 @@ def test_rows_pasted_from_a_spreadsheet(mr, data, order, has_header):
     copied = [['"' + cell.replace('"', '""') + '"' if "\n" in cell else cell for cell in line] for line in lines]
     found = read("pasted", "".join("\t".join(line) + "\n" for line in copied), mr)
     assert [row[:2] for row in found] == [(question * (0 in order), form) for question, form in rows]
-    before = "".join("\t".join(line) + "\n" for line in copied[:-1]) + "".join(copied[-1][: order.index(1)])
-    assert found[-1].line == 1 + before.count("\n")
+    assert found[-1].line == len(lines)
 
 
 def test_a_malformed_form_swallows_no_other():
@@ -157,8 +156,8 @@ def test_options_override():
         ("a.txt", "", "holds no forms"),
         ("a.csv", "question,sql\n", "holds no forms"),
         ("a.csv", "question,query,target\nq,SELECT 1,SELECT 2\n", "'question', 'query', 'target'"),
-        ("a.csv", "question,sql\nq,SELECT a, b FROM t\n", "line 2: the row has 3 cells"),
-        ("a.csv", 'question,sql\nq,"SELECT 1\nr,SELECT 2\n', "line 2: a cell starts with a quote"),
+        ("a.csv", "question,sql\nq,SELECT a, b FROM t\n", "row 2: the row has 3 cells"),
+        ("a.csv", 'question,sql\nq,"SELECT 1\nr,SELECT 2\n', "row 2: a cell starts with a quote"),
         ("a.csv", "question,sql\noù,SELECT 1\n".encode("cp1252"), "line 2: the text is not utf-8"),
         ("a.jsonl", '{"sql": "SELECT 1"}\n{"sql": \n', "not valid JSON"),
         ("a.parquet", "SELECT 1", "not a Parquet file"),

@@ -199,11 +199,15 @@ def test_a_column_may_name_each_rows_split(write, mrkit):
         source = parse_source(write("a.json", json.dumps(ENTRIES)) + options, "sql")
         return {split: len(source.rows(split, with_utterances=True)) for split in source.splits}
 
-    assert sizes("") == {"train": 4}
+    assert sizes(",splits=none") == {"train": 4}
     assert sizes(",splits=question-split") == {"train": 1, "validation": 1, "test": 1}
     assert sizes(",splits=query-split,dev=a.json") == {"train": 1, "validation": 4, "test": 3}
     assert ",splits=question-split" in mrkit("iss", "a.json", "--mr", "sql").err
-    for options, message in [(",splits=sql", "names no train"), (",splits=query-split,test=a.json", "of its own")]:
+    for options, message in [
+        ("", "split in several ways"),
+        (",splits=sql", "names no train"),
+        (",splits=query-split,test=a.json", "of its own"),
+    ]:
         with pytest.raises(MrkitError, match=message):
             sizes(options)
 

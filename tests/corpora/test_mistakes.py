@@ -41,7 +41,7 @@ def test_a_wrong_formalism_is_not_blamed_on_a_row(name, content, mr, better):
     ("content", "options", "cause", "choices"),
     [
         (QUERIES, {"column": "question"}, Cause.FORM_COLUMN, ["form"]),
-        ("ask\tmeaning\nboats\tSELECT 1\n", {}, Cause.FORM_COLUMN, ["ask", "meaning"]),
+        ("ask\told\tnew\nboats\tSELECT 1\tSELECT 2\n", {}, Cause.FORM_COLUMN, ["ask", "old", "new"]),
         ("all boats\tSELECT 1\tSELECT 2\n", {}, Cause.FORM_COLUMN, ["1", "2", "3"]),
         ("a\tb\tsql\nc\td\tSELECT 1\n", {"with_utterances": True}, Cause.UTTERANCE_COLUMN, ["a", "b", "sql"]),
         ("SELECT 'où'".encode("cp1252"), {}, Cause.ENCODING, ["cp1252"]),
@@ -63,7 +63,7 @@ def test_every_cause_has_a_fix():
     [
         ("a.tsv", QUERIES, ["--mr", "funql", "--skip-invalid"], "sql, sql-strict. Name the formalism with --mr NAME"),
         ("a.tsv", QUERIES, [], "sql, sql-strict. Name the formalism with --mr NAME"),
-        ("a.csv", "ask,meaning\nboats,SELECT 1\n", ["--mr", "sql"], "with --column, or"),
+        ("a.csv", "ask,old,new\nboats,SELECT 1,SELECT 2\n", ["--mr", "sql"], "with --column, or"),
         ("a.txt", "SELECT 'où'".encode("cp1252"), ["--mr", "sql"], "such as 'cp1252', with --encoding"),
         ("a.csv", "question,sql\nq,SELECT a, b FROM t\n", ["--mr", "sql"], "with --delimiter"),
     ],
@@ -72,7 +72,7 @@ def test_the_command_line_names_its_flags(mrkit, write, name, content, flags, fi
     assert fix in mrkit.refusal("iss", write(name, content), *flags)
 
 
-@pytest.mark.parametrize("mark", "\t,;")
+@pytest.mark.parametrize("mark", ",;")
 def test_an_unknown_header_is_suspected_and_can_be_named(mrkit, write, mark):
     write("a.txt", "What they ask|What it means\nall boats|SELECT a FROM boat\n".replace("|", mark))
     assert "'What they ask', 'What it means'" in mrkit.refusal("iss", "a.txt", "--mr", "sql")

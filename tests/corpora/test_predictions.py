@@ -105,7 +105,7 @@ def test_references_that_are_named_so_outrank_other_forms(save):
         references(save(question=QUESTIONS, output=WRONG, label=GOLD))
 
 
-def test_predictions_alone_are_read_as_references_with_a_warning(write, mrkit):
+def test_predictions_alone_have_an_iss(write, mrkit):
     write("a.csv", "question,predicted\nboats,SELECT 1\n")
     assert "its predictions are read" in mrkit("iss", "a.csv", "--mr", "sql").err
 
@@ -184,3 +184,17 @@ def test_birds_suffix_is_no_part_of_a_prediction(write, dump):
 )
 def test_layouts_of_predictions(write, content, expected):
     assert predictions(write("out.sql", content)) == expected
+
+
+@pytest.mark.parametrize("column", ["predicted", "t5Prediction", "model_output", "llm_sql", "output"])
+def test_predictions_are_not_scored_against_themselves(write, mrkit, column):
+    write("run.csv", f"question,{column}\nboats,SELECT 1\n")
+    assert "run.csv" in mrkit.refusal("score", "run.csv", "./run.csv", "--mr", "sql")
+
+
+def test_predictions_are_references_only_on_the_users_word(write, mrkit):
+    write("run.csv", "question,predicted\nboats,SELECT 1\n")
+    write("other.txt", "SELECT 1\n")
+    assert "no references" in mrkit.refusal("score", "other.txt", "run.csv", "--mr", "sql")
+    assert "no references" in mrkit.refusal("train", "--task", "run.csv,mr=sql", "--output", "parser")
+    assert mrkit.json("score", "other.txt", "run.csv,column=predicted", "--mr", "sql")["exact_match"] == 100

@@ -3,7 +3,7 @@ import pytest
 import metric_iss
 import mr_corpora
 from mr_corpora.catalog import CORPORA
-from mr_corpora.geo_database import database_of
+from mr_corpora.databases import own_database
 from mr_corpora.source import parse_source
 from mr_forms.scoring import score
 
@@ -12,6 +12,8 @@ pytestmark = pytest.mark.corpora
 PUBLIC = [
     f"{name}/{c}" for name, corpus in CORPORA.items() for c, config in corpus.configs.items() if not config.own_copy
 ]
+# GeoQuery's translations share their forms.
+PUBLIC = [name for name in PUBLIC if not name.startswith("mgeoquery/") or "funql" in name or name.endswith("-en")]
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -20,7 +22,8 @@ def test_every_row_loads_and_parses_and_there_is_a_score(name):
     assert list(corpus.num_rows.values()) == [size for size in source.config.sizes if size]
     results = [metric_iss.iss(list(split["target"]), source.formalism, max_pairs=5000) for split in corpus.values()]
     assert [result.rows for result in results] == list(corpus.num_rows.values())
-    assert results[0].iss or "no pairs" in results[0].warnings[0]
+    # A form that is only an intent never gains a condition, and AMR's sentences are too unlike each other.
+    assert (results[0].iss is None) == name.startswith(("clinc/", "amr/"))
 
 
 def test_the_reference_figures_of_geoquery_funql(mrkit):
@@ -54,6 +57,6 @@ def test_clinc_has_out_of_scope_requests_for_each_split():
 @pytest.mark.parametrize("name", ["geoquery/sql", "geoquery/sql-template"])
 def test_geoquerys_queries_run_on_its_database(name):
     forms = [row.target for row in parse_source(name).rows("test")]
-    summary = score(forms, forms, "sql", database=database_of(parse_source(name))).summary
+    summary = score(forms, forms, "sql", database=own_database(parse_source(name))).summary
     assert summary["execution_match"] == 100
     assert summary["failed_references"] <= 5

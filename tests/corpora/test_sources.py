@@ -4,6 +4,7 @@ import datasets
 import pytest
 
 import mr_corpora
+from mr_corpora.catalog import CORPORA
 from mr_corpora.export import licence_of
 from mr_corpora.rows import Row
 from mr_corpora.source import parse_source, parse_sources
@@ -85,7 +86,7 @@ def test_an_export_opens_with_plain_datasets(mrkit, write):
 
 def test_data_list(mrkit):
     assert "CC BY-NC-SA 4.0" in mrkit("data", "list").out
-    assert len({entry["corpus"] for entry in mrkit.json("data", "list")}) == 11
+    assert {entry["corpus"] for entry in mrkit.json("data", "list")} == set(CORPORA)
 
 
 def test_held_out_rows_depend_on_the_utterances_alone():
@@ -104,3 +105,7 @@ def test_what_one_task_holds_out_no_other_trains_on():
     }
     assert drop_leaks(tasks) == {"a": 0, "b": 1}
     assert tasks["b"]["train"] == [Row("one", "")]
+
+
+def test_other_columns_are_no_part_of_a_rows_equality():
+    assert len({Row("a", "b", columns={"kind": "easy"}), Row("a", "b"), Row("a", "c")}) == 2

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from mr_corpora.atomic import replacing
 from mr_corpora.fetch import Files, cache_folder
 from mr_corpora.files.text import read_text
 from mr_corpora.rows import digest
@@ -35,16 +35,13 @@ def cached_database(
     path = cache_folder() / f"{files.corpus}-{digest(texts)}.sqlite"
     if path.exists():
         return path
-    partial = path.with_suffix(f".{os.getpid()}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            _write(partial, tables(texts))
-            return partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as draft:
+            _write(draft, tables(texts))
     except (OSError, sqlite3.Error, ValueError) as error:
-        raise MrkitError(f"Cannot build the database of {files.corpus} in {path.parent}: {error}.") from None
+        reason = str(error).removesuffix(".")
+        raise MrkitError(f"Cannot build the database of {files.corpus} in {path.parent}: {reason}.") from None
+    return path
 
 
 def _write(path: Path, tables: Iterable[Table]) -> None:

@@ -1,22 +1,19 @@
-"""The one reader of users' files."""
+"""The one reader of users' tables. A file is read into a table, and then its columns are chosen."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import partial
-
-from mr_corpora.files.cells import bare_forms
-from mr_corpora.files.delimited import Delimited
-from mr_corpora.files.json_forms import WHOLE
-from mr_corpora.files.penman import is_penman, read_penman
+from mr_corpora.files.arrow import parquet_table
+from mr_corpora.files.cells import table_rows
+from mr_corpora.files.delimited import text_table
+from mr_corpora.files.json_tables import json_table
+from mr_corpora.files.penman import holds_graphs, penman_table
 from mr_corpora.files.reading import Reading
-from mr_corpora.files.records import is_json, read_json, read_parquet
-from mr_corpora.files.suitability import suitable_rows
+from mr_corpora.files.table import Table
 from mr_corpora.files.text import GZIP_START, decode, describe, read_unpacked, unpacked_name
 from mr_corpora.rows import Row
 from mr_forms import MrkitError
 
-__all__ = ["Reading", "read_content", "read_file"]
+__all__ = ["Reading", "Table", "read_content", "read_file", "read_table", "table_rows", "text_of"]
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
@@ -28,38 +25,25 @@ def read_file(path: str, reading: Reading) -> list[Row]:
 
 def read_content(content: bytes, name: str, reading: Reading) -> list[Row]:
     """The rows in a file's bytes. They are not unpacked here, so a caller's limit on their size holds."""
+    return table_rows(read_table(content, name, reading), reading)
+
+
+def read_table(content: bytes, name: str, reading: Reading) -> Table:
+    text, suffix = text_of(content, name, reading), unpacked_name(name).suffix.lower()
+    if text is None:
+        return parquet_table(content, name)
+    if suffix != ".csv" and (table := json_table(text, name, suffix, reading)):
+        return table
+    if suffix not in (".csv", ".tsv") and holds_graphs(text, reading):
+        return penman_table(text, name)
+    return text_table(text, name, suffix == ".csv", reading)
+
+
+def text_of(content: bytes, name: str, reading: Reading) -> str | None:
+    """None for Parquet."""
     suffix = unpacked_name(name).suffix.lower()
     if content.startswith(GZIP_START):
         raise MrkitError(f"{name} is compressed. Unpack it, and give that file.")
     if suffix in _WORKBOOKS:
         raise MrkitError(f"{name} is a workbook. Save the sheet as CSV, and give that file.")
-    rows = suitable_rows(partial(_read_rows, content, name, suffix), name, reading)
-    if reading.with_utterances and not any(row.utterance for row in rows):
-        raise MrkitError(f"{name} has no utterances. Put one before each form with a tab, or in a 'question' column.")
-    return rows
-
-
-def _read_rows(content: bytes, name: str, suffix: str, reading: Reading) -> list[Row]:
-    if suffix == ".parquet":
-        rows = read_parquet(content, name, reading)
-    else:
-        rows = _read_text(decode(content, name, reading.encoding, may_name_encoding=True), name, suffix, reading)
-    if not rows or not content:
-        raise MrkitError(f"{name} holds no forms.")
-    return bare_forms(rows, reading)
-
-
-def _read_text(text: str, name: str, suffix: str, reading: Reading) -> list[Row]:
-    if is_json(text, name, suffix, reading):
-        return read_json(text, name, suffix, reading)
-    if reading.column == WHOLE:
-        reading = replace(reading, column=None)
-    if suffix not in (".csv", ".tsv") and _holds_graphs(text, reading):
-        return read_penman(text, name)
-    return Delimited(text, name, suffix, reading).rows()
-
-
-def _holds_graphs(text: str, reading: Reading) -> bool:
-    if reading.formalism and reading.formalism.notation.is_graph:
-        return is_penman(text) or (text.lstrip().startswith(("(", "#")) and not reading.each_line_is_a_row)
-    return not reading.can_tell_forms and is_penman(text)
+    return None if suffix == ".parquet" else decode(content, name, reading.encoding, may_name_encoding=True)

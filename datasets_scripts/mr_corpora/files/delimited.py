@@ -1,209 +1,187 @@
-"""Plain lines, TSV and CSV, with or without a header."""
+"""Plain lines, TSV and CSV as a table."""
 
 from __future__ import annotations
 
 import csv
+import logging
 import re
-from collections.abc import Iterator
-from itertools import accumulate, islice
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
-from mr_corpora.files.cells import BIRD_MARK
-from mr_corpora.files.columns import SAMPLE, Column, choose_columns
-from mr_corpora.files.headerless import guess_columns
+from mr_corpora.files.formulas import unguarded
 from mr_corpora.files.lines import Joiner, has_cells, whole_comments, without_comments
-from mr_corpora.files.pasted import pasted_rows
+from mr_corpora.files.names import BIRD_MARK, own_target
 from mr_corpora.files.reading import Reading
-from mr_corpora.rows import Row
-from mr_forms import Formalism, MrkitError
-from mr_forms.errors import Cause, shorten
+from mr_corpora.files.table import SAMPLE, Table
+from mr_corpora.rows import COLUMN_NAME, LINE, ROW
+from mr_forms import MrkitError
+from mr_forms.errors import Cause, listing, shorten
 from mr_forms.limits import MAX_LENGTH
 
-_DELIMITERS = ",;\t|"
+logger = logging.getLogger("mrkit")
+
+_MARKS = ",;|"
+# A spreadsheet saves every cell that has a quote mark in quotes. It copies only those with a break or a tab so.
 _CELL = r' *+"(?:[^"]|"")*+" *+|[^"\t\n]*+'
-_QUOTED_TSV = re.compile(rf"(?:{_CELL})(?:[\t\n](?:{_CELL}))*+")
+_AS_SAVED = re.compile(rf"(?:{_CELL})(?:[\t\n](?:{_CELL}))*+")
+_AS_COPIED = r'(?:"((?=(?:[^"\t\n]|"")*+[\t\n])(?:[^"]|"")*+)"|([^{0}\n]*))([{0}\n])'
 _END = "\0"
 
 csv.field_size_limit(max(csv.field_size_limit(), 100 * MAX_LENGTH))
 
-
-class _Record(NamedTuple):
-    line: int
-    cells: list[str]
+_Cells = list[str]
 
 
-class Delimited:
-    """One text file. Only a `.csv` name, a header or the user's word makes a comma a delimiter."""
+def text_table(text: str, name: str, is_csv: bool, reading: Reading) -> Table:
+    lines = text.removesuffix("\n").split("\n")
+    delimiter = _given_delimiter(reading) or _delimiter(lines[: 50 * SAMPLE], is_csv, reading)
+    if delimiter == "\t":
+        lines = [line.replace(f"\t{BIRD_MARK}\t", "\t") for line in lines]
+    quoted = _quoted_rows(lines, name, delimiter, is_csv, reading)
+    numbered = list(_plain_rows(lines, delimiter, reading) if quoted is None else enumerate(quoted, 1))
+    filled = [(number, cells) for number, cells in numbered if any(map(str.strip, cells))]
+    sample = [[cell.strip() for cell in cells] for _, cells in filled[: SAMPLE + 1]]
+    top = _known_header(sample, reading)
+    top = _unknown_header(sample, name, reading) if top is None and (is_csv or delimiter) else top
+    header = [""] * max(map(len, sample), default=1) if top is None else sample[top]
+    start = 0 if top is None else filled[top][0]
+    body = [(number, cells) for number, cells in (numbered if reading.each_line_is_a_row else filled) if number > start]
 
-    def __init__(self, text: str, path: str, suffix: str, reading: Reading) -> None:
-        self.path, self.is_csv, self.reading = path, suffix == ".csv", reading
-        self.lines = text.removesuffix("\n").split("\n")
-        self.delimiter = {"\\t": "\t", "tab": "\t"}.get(reading.delimiter or "", reading.delimiter)
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise MrkitError(f"The delimiter must be one character, such as ; or tab, not '{shorten(self.delimiter)}'.")
-        self.notation = (reading.formalism or Formalism).notation
-        self.has_tabs = self._has_tabs()
-        self.is_table = self.is_csv or self.delimiter is not None or self.has_tabs
-        if not self.is_table and not reading.each_line_is_a_row:
-            self.lines = whole_comments(self.lines, self.notation)
-        # Where each of `lines` starts in the file.
-        self.numbers = list(accumulate((line.count("\n") + 1 for line in self.lines), initial=1))
+    unit = LINE if quoted is None and not delimiter else ROW
+    rows, is_own = [], own_target(header) is not None
+    for number, cells in body:
+        if any(map(str.strip, cells[len(header) :])):
+            problem = f"{name}, {unit} {number}: the row has {len(cells)} cells where {len(header)} were expected."
+            raise MrkitError(f"{problem} Put quotes around a cell that holds the delimiter.", cause=Cause.DELIMITER)
+        cells = list(map(unguarded, cells)) if is_own else cells
+        rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
+    return Table(name, header, rows if text else [], [number for number, _ in body], unit, spans_lines=quoted is None)
 
-    def rows(self) -> list[Row]:
-        header = self._header_index()
-        delimiter = self.delimiter or self._find_delimiter(header)
-        if header is None and delimiter == "\t":
-            self.lines = [line.replace(f"\t{BIRD_MARK}\t", "\t") for line in self.lines]
-        records = list(self._records(header or 0, delimiter))
-        filled = [record for record in records if any(map(str.strip, record.cells))]
-        sample = [[cell.strip() for cell in record.cells] for record in filled[: SAMPLE + 1]]
-        if not filled:
-            names, spoken, target = [""], None, 0
-        elif header is None:
-            names, spoken, target = guess_columns(sample, self.reading, self.path)
-        else:
-            names, *below = sample
-            cells = [[row[index] for row in below if row[index:] and row[index]] for index in range(len(names))]
-            columns = [Column(index, name, cells[index], self.reading) for index, name in enumerate(names)]
-            spoken, target = choose_columns(columns, self.reading, self.path)
-        body = records if self.reading.each_line_is_a_row else filled
-        return [self._row(record, names, spoken, target) for record in body[header is not None :]]
 
-    def _has_tabs(self) -> bool:
-        """Whether tabs part the cells, going by the lines that are no comment."""
-        lines = [line for line in whole_comments(self.lines[: 50 * SAMPLE], self.notation) if line.strip()]
-        sample = [line for line in lines if without_comments(line, self.notation).strip()][:SAMPLE] or lines[:1]
-        # A first cell in quotes may go on over several lines before any tab.
-        first_row = sample if sample and sample[0].startswith('"') and not self.is_csv else sample[:1]
-        return any(map(self._is_row, first_row)) or 2 * sum(map(self._is_row, sample)) > len(sample)
+def _given_delimiter(reading: Reading) -> str | None:
+    delimiter = "\t" if reading.delimiter in ("\\t", "tab") else reading.delimiter
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise MrkitError(f"The delimiter must be one character, such as ; or tab, not '{shorten(delimiter)}'.")
+    return delimiter
 
-    def _is_row(self, line: str) -> bool:
-        """A tab in or before a comment parts no cells, but an utterance may have what looks like a comment in it."""
-        if not has_cells(line) or "\n" in line:
-            return False
-        return has_cells(without_comments(line, self.notation)) or any(map(self.reading.is_form, line.split("\t")[1:]))
 
-    def _filled_lines(self) -> Iterator[tuple[int, str]]:
-        lines = (line if self.is_table else without_comments(line, self.notation) for line in self.lines)
-        return islice(((i, line) for i, line in enumerate(lines) if line.strip(_DELIMITERS + ' "')), SAMPLE)
-
-    def _header_index(self) -> int | None:
-        """The first line that names a known column, unless forms start before it."""
-        for index, line in self._filled_lines():
-            cells = [cell.strip(' "') for cell in re.split(f"[{re.escape(self.delimiter or _DELIMITERS)}]", line)]
-            if self._holds_form(line):
-                return None
-            known = sum(map(self.reading.knows, cells))
-            # Words between the commas of a plain line, such as a query's, can be columns' names by chance.
-            is_named = index == 0 and (known == len(cells) or any(map(self.reading.names, cells)))
-            is_table = self.is_csv or self.delimiter or has_cells(line) or is_named
-            if known and (is_table or known > 1 or (len(cells) == 1 and self._forms_follow(index))):
-                return index if all(len(cell) <= 100 for cell in cells) else None
+def _delimiter(lines: list[str], is_csv: bool, reading: Reading) -> str | None:
+    """None stands for one form a line. Only a header or a `.csv` name makes a comma a delimiter."""
+    lines = [line for line in whole_comments(lines, reading.notation) if line.strip()]
+    code = [without_comments(line, reading.notation).replace("\n", " ") for line in lines]
+    # A tab in or before a comment parts no cells, but an utterance may have what looks like a comment in it.
+    tabbed = [
+        has_cells(own) or ("\n" not in line and any(map(reading.is_form, line.split("\t")[1:])))
+        for line, own in zip(lines, code, strict=True)
+        if own.strip()
+    ][:SAMPLE] or [has_cells(line) for line in lines[:1]]
+    sample = [line.replace("\n", " ") for line in (lines if is_csv else code) if line.strip(_MARKS + ' \t"')][:SAMPLE]
+    _, first, rest = next(Joiner(sample, reading.formalism, tabbed=False).records(), (0, "", ""))
+    if not reading.tells_form(first + rest):
+        for mark in "\t" + _MARKS:
+            rows = [[cell.strip() for cell in next(csv.reader([line[:1000]], delimiter=mark))] for line in sample]
+            top = _known_header(rows, reading)
+            if top is not None and len(names := rows[top]) > 1:
+                # Words between the commas of a plain line, such as a query's, can be columns' names by chance.
+                is_first = top == 0 and (any(map(reading.names, names)) or all(map(str.isidentifier, names)))
+                is_plain = is_first or sum(map(reading.knows, names)) > 1
+                if is_plain or is_csv or (mark == "\t" and has_cells(sample[top])):
+                    return mark
+    # A first cell in quotes may go on over several lines before any tab.
+    first_row = tabbed if sample and sample[0].startswith('"') and not is_csv else tabbed[:1]
+    if any(first_row) or 2 * sum(tabbed) > len(tabbed):
+        return "\t"
+    if not is_csv or any(map(reading.tells_form, sample)) or any(map(reading.knows, sample[:1])):
+        return None
+    try:
+        # Only what stands outside quotes says anything about the delimiter.
+        return csv.Sniffer().sniff(re.sub(r'"[^"]*"', "x", "\n".join(sample)), _MARKS).delimiter
+    except csv.Error:
         return None
 
-    def _forms_follow(self, index: int) -> bool:
-        return any(self._holds_form(line) for later, line in self._filled_lines() if later > index)
 
-    def _holds_form(self, line: str) -> bool:
-        cells = line.split("\t") if has_cells(line) else [line]
-        if self.is_csv and len(line) < MAX_LENGTH:
-            cells += [cell for mark in ",;" for cell in next(csv.reader([line], delimiter=mark, skipinitialspace=True))]
-        return any(self.reading.is_form(cell.strip()) for cell in cells)
-
-    def _find_delimiter(self, header: int | None) -> str | None:
-        """None stands for one form a line."""
-        sample = [self.lines[header]] if header is not None else [line for _, line in self._filled_lines()]
-        if not sample:
+def _known_header(rows: Sequence[_Cells], reading: Reading) -> int | None:
+    """The first row that names a known column, unless forms start before it."""
+    for index, cells in enumerate(rows):
+        if any(map(reading.tells_form, cells)):
             return None
-        if self.has_tabs if header is None else has_cells(sample[0]):
-            return "\t"
-        if header is None and (not self.is_csv or any(map(self.reading.is_form, sample))):
-            return None
-        # Only what stands outside quotes says anything about the delimiter.
-        outside = re.sub(r'"[^"]*"', "x", "\n".join(sample))
-        try:
-            return csv.Sniffer().sniff(outside, ",;|").delimiter
-        except csv.Error:
-            return None
-
-    def _records(self, start: int, delimiter: str | None) -> Iterator[_Record]:
-        lines, numbers = self.lines[start:], self.numbers[start:]
-        if delimiter not in ("\t", None) or self._is_quoted(lines, delimiter):
-            yield from self._quoted_records(lines, numbers, delimiter or "\t")
-        elif pasted := self._pasted_records(lines, numbers[0], delimiter):
-            yield from pasted
-        elif self.reading.each_line_is_a_row:
-            yield from (_Record(numbers[i], line.split("\t") if delimiter else [line]) for i, line in enumerate(lines))
-        else:
-            for index, line, rest in Joiner(lines, self.reading.formalism, tabbed=bool(delimiter)).records():
-                cells = (line.rstrip() if rest else line).split("\t") if delimiter else [line]
-                yield _Record(numbers[index], [*cells[:-1], cells[-1] + rest])
-
-    def _is_quoted(self, lines: list[str], delimiter: str | None) -> bool:
-        """Whether quote marks stand only where a spreadsheet would put them. Otherwise they are the text's own."""
-        text = "\n".join(lines)
-        if '"' not in text or not (delimiter or self.is_csv or self.reading.formalism is not None):
-            return False
-        if delimiter and (broken := _cells_over_lines(lines)):
-            return not _are_stray_marks(broken, lines)
-        if not _QUOTED_TSV.fullmatch(text):
-            return False
-        if delimiter or self.is_csv:
-            return True
-        return not any(self.reading.is_form(line) for line in lines[:SAMPLE] if '"' in line)
-
-    def _pasted_records(self, lines: list[str], line: int, delimiter: str | None) -> list[_Record]:
-        """Where quotes are the text's own but for those around cells over several lines. Empty if there are none."""
-        text = "\n".join(lines)
-        rows = list(pasted_rows(text, bool(delimiter))) if re.search(r'(?:^|[\t\n])"', text) else []
-        broken = [cell for cells in rows for cell in cells if "\n" in cell]
-        if not broken or (_are_stray_marks(broken, lines) if delimiter else not any(map(self.reading.is_form, broken))):
-            return []
-        starts = accumulate((1 + "".join(cells).count("\n") for cells in rows), initial=line)
-        return list(map(_Record, starts, rows))
-
-    def _quoted_records(self, lines: list[str], numbers: list[int], delimiter: str) -> Iterator[_Record]:
-        reader = csv.reader([*(line + "\n" for line in lines), _END], delimiter=delimiter, skipinitialspace=True)
-        line = numbers[0]
-        try:
-            for cells in reader:
-                if cells == [_END]:
-                    return
-                if cells and cells[-1].endswith(_END):
-                    raise MrkitError(f"{self.path}, line {line}: a cell starts with a quote mark that is never closed.")
-                yield _Record(line, cells)
-                line = numbers[reader.line_num]
-        except csv.Error as error:
-            raise MrkitError(f"{self.path}, line {line}: {error}.") from None
-
-    def _row(self, record: _Record, names: list[str], spoken: int | None, target: int) -> Row:
-        cells = record.cells
-        if any(map(str.strip, cells[len(names) :])):
-            raise MrkitError(
-                f"{self.path}, line {record.line}: the row has {len(cells)} cells where {len(names)} were expected. "
-                "Put quotes around a cell that holds the delimiter.",
-                cause=Cause.DELIMITER,
-            )
-        if len(cells) == 1 and not any(names):
-            return Row("", cells[0].strip(), self.path, record.line)
-        cells = cells + [""] * (len(names) - len(cells))
-        line = record.line + "".join(cells[:target]).count("\n")
-        columns = {name or str(index + 1): cells[index].strip() for index, name in enumerate(names)}
-        return Row("" if spoken is None else cells[spoken].strip(), cells[target].strip(), self.path, line, columns)
+        # Among rows, one cell that reads like a name is chance. Under a title it is not.
+        known = sum(map(reading.knows, cells))
+        is_widest = all(sum(map(bool, row)) < sum(map(bool, cells)) for row in rows[:index])
+        heads_forms = (reading.tells_form(cell) for row in rows[index + 1 :][:1] for cell in row)
+        if known > 1 or (known and (is_widest or any(heads_forms))):
+            return index if all(len(cell) <= 100 for cell in cells) else None
+    return None
 
 
-def _cells_over_lines(lines: list[str]) -> list[str]:
-    """The quoted cells with a line break in them, in a table with tabs whose quoted cells are all closed."""
-    reader = csv.reader((line + "\n" for line in lines), delimiter="\t", skipinitialspace=True, strict=True)
+def _unknown_header(rows: Sequence[_Cells], name: str, reading: Reading) -> int | None:
+    """The first row under any title, if its cells read like names, and the forms under one lack its first word."""
+    top = next((index for index, cells in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    if not rows or not all(map(COLUMN_NAME.fullmatch, rows[top])) or reading.predictions:
+        return None
+    above = any(reading.tells_form(cell) for cells in rows[: top + 1] for cell in cells)
+    for index, title in enumerate([] if above else rows[top]):
+        below = [cells[index] for cells in rows[top + 1 :] if cells[index:]]
+        words = set(re.findall(r"\w+", " ".join(below)))
+        if title and any(map(reading.tells_form, below)) and words.isdisjoint(re.findall(r"\w+", title)[:1]):
+            if reading.is_form(title):
+                problem = f"{name}: the first row could be a form, with a header missing above it, or else the header."
+                raise MrkitError(problem, cause=Cause.UNKNOWN_HEADER, choices=rows[top])
+            logger.info("%s: the row %s is read as its header.", name, listing(rows[top]))
+            return top
+    return None
+
+
+def _quoted_rows(
+    lines: list[str], name: str, delimiter: str | None, is_csv: bool, reading: Reading
+) -> list[_Cells] | None:
+    """None where every quote mark is the text's own."""
+    if delimiter not in ("\t", None):
+        return list(_csv_rows(lines, name, str(delimiter)))
+    text = "\n".join(lines)
+    if not re.search(r'(?:^|[\t\n]) *"', text):
+        return None
+    is_as_saved = _AS_SAVED.fullmatch(text) is not None
+    rows = list(_csv_rows(lines, name, "\t") if is_as_saved else _copied_rows(text, delimiter))
+    if not delimiter:
+        unquoted = {cell for cells in rows[: 50 * SAMPLE] for cell in cells} - set(lines)
+        return rows if (is_csv and is_as_saved) or any(map(reading.is_form, unquoted)) else None
+    broken = [line for cells in rows for cell in cells if "\n" in cell for line in cell.split("\n")]
+    # A quote that opens in one whole row and closes in another joins nothing.
+    are_strays = any(map(has_cells, broken)) and all(has_cells(line) for line in lines if line.strip())
+    return rows if (is_as_saved or broken) and not are_strays else None
+
+
+def _csv_rows(lines: list[str], name: str, delimiter: str) -> Iterator[_Cells]:
+    reader = csv.reader([*(line + "\n" for line in lines), _END], delimiter=delimiter, skipinitialspace=True)
+    number = 1
     try:
-        return [cell for cells in reader for cell in cells if "\n" in cell]
-    except csv.Error:
-        return []
+        while (cells := next(reader)) != [_END]:
+            if cells and cells[-1].endswith(_END):
+                raise csv.Error("a cell starts with a quote mark that is never closed")
+            yield cells
+            number += 1
+    except csv.Error as error:
+        raise MrkitError(f"{name}, row {number}: {error}.") from None
 
 
-def _are_stray_marks(cells: list[str], lines: list[str]) -> bool:
-    """Whether these cells' quotes only open in one whole row and close in another."""
-    filled = [line for line in lines if line.strip()]
-    is_even = len({line.count("\t") for line in filled}) == 1
-    holds_rows = any(has_cells(line) for cell in cells for line in cell.split("\n"))
-    return all(map(has_cells, filled)) and (is_even or holds_rows)
+def _copied_rows(text: str, delimiter: str | None) -> Iterator[_Cells]:
+    cells = []
+    for cell in re.finditer(_AS_COPIED.format(delimiter or ""), text + "\n"):
+        quoted, plain, end = cell.groups()
+        cells.append(plain if quoted is None else quoted.replace('""', '"'))
+        if end == "\n":
+            yield cells
+            cells = []
+
+
+def _plain_rows(lines: list[str], delimiter: str | None, reading: Reading) -> Iterator[tuple[int, _Cells]]:
+    """Each row after its line's number. A form in the last cell may go on over several lines."""
+    if reading.each_line_is_a_row:
+        yield from enumerate((line.split("\t") if delimiter else [line] for line in lines), 1)
+        return
+    lines = lines if delimiter else whole_comments(lines, reading.notation)
+    numbers = list(accumulate((line.count("\n") + 1 for line in lines), initial=1))
+    for index, line, rest in Joiner(lines, reading.formalism, tabbed=bool(delimiter)).records():
+        cells = (line.rstrip() if rest else line).split("\t") if delimiter else [line]
+        yield numbers[index], [*cells[:-1], cells[-1] + rest]

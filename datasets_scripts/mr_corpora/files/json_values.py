@@ -12,9 +12,6 @@ from mr_corpora.files.names import fold
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
 
-# A JSON value, and the line on which it starts if that is known.
-Item = tuple[Any, int | None]
-
 _GAP = re.compile(r"[\s,]*")
 # Fields deeper than this are not listed, though they can be named.
 _LISTED_DEPTH = 4
@@ -45,8 +42,8 @@ def repeated_key(item: object) -> str | None:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
-def values(text: str, path: str, in_array: bool = False) -> Iterator[Item]:
-    """The values that follow one another in the text, or in the one array that it is."""
+def values(text: str, path: str, in_array: bool = False) -> Iterator[tuple[Any, int]]:
+    """The values that follow one another in the text, or in the one array that it is, each with its line."""
     position = text.index("[") + 1 if in_array else 0
     line, counted = 1, 0
     while (position := _GAP.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -73,7 +70,7 @@ def _fault(error: json.JSONDecodeError) -> str:
 def as_text(value: object) -> str:
     if isinstance(value, str) or value is None:
         return (value or "").strip()
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(value, ensure_ascii=False, default=lambda item: getattr(item, "isoformat", item.__str__)())
 
 
 def field(value: Any, name: str) -> Any:
@@ -99,3 +96,8 @@ def strings(value: object, name: str, depth: int = _LISTED_DEPTH) -> Iterator[tu
     elif depth and isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value[:3]):
             yield from strings(member, f"{name}.{key}", depth - 1)
+
+
+def unlisted(value: Any) -> Any:
+    """A list of one string stands for the string."""
+    return value[0] if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str) else value

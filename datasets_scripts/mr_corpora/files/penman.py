@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
+from mr_corpora.files.reading import Reading
+from mr_corpora.files.table import Table
 from mr_corpora.files.text import numbered_lines
 from mr_corpora.rows import Row
 
@@ -11,8 +14,17 @@ _METADATA = re.compile(r"::(\S+)[ \t]*(.*?)(?=\s+::\S|$)")
 _GRAPH_START = re.compile(r"\(\s*[^\s/()]+\s*/")
 
 
-def is_penman(text: str) -> bool:
-    return re.search(r"^\s*#\s*::\w", text[:20_000], re.MULTILINE) is not None
+def holds_graphs(text: str, reading: Reading) -> bool:
+    if re.search(r"^[ \t]*#[ \t]*::\w", text[:20_000], re.MULTILINE):
+        return True
+    return reading.notation.is_graph and text.lstrip().startswith(("(", "#")) and not reading.each_line_is_a_row
+
+
+def penman_table(text: str, path: str) -> Table:
+    rows = read_penman(text, path)
+    others = [{key: cell for key, cell in row.columns.items() if key not in ("snt", "target")} for row in rows]
+    records = [{"utterance": row.utterance, "target": row.target} | own for row, own in zip(rows, others, strict=True)]
+    return replace(Table.of_records(path, records, [row.line or 0 for row in rows]), spans_lines=True)
 
 
 def read_penman(text: str, path: str) -> list[Row]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from mr_corpora.files.json_values import Item, as_text
+from mr_corpora.files.json_values import as_text
+from mr_corpora.files.table import Table
 from mr_forms import MrkitError
 
 _STRING_OR_WORD = re.compile(r"""(["'])(?:(?!\1).)*\1|\w+""", re.DOTALL)
@@ -16,18 +18,18 @@ def is_text2sql(item: object) -> bool:
     return isinstance(item, dict) and "sql" in item and isinstance(item.get("sentences"), list)
 
 
-def sentence_rows(entries: Sequence[Item], path: str) -> list[Item]:
+def sentence_table(entries: Sequence[Any], lines: Sequence[int], unit: str, path: str) -> Table:
     """A row for each sentence, with its entry's first query."""
-    rows: list[Item] = []
-    for entry, line in entries:
+    rows = []
+    for entry, line in zip(entries, lines, strict=True):
         try:
             rows += [(row, line) for row in _rows(entry)]
         except (LookupError, TypeError, AttributeError):
             raise MrkitError(
-                f"{path}, line {line}: in the layout of text2sql-data, an entry has a list of queries under 'sql', "
+                f"{path}, {unit} {line}: in the layout of text2sql-data, an entry has a list of queries under 'sql', "
                 "'sentences' that each have a 'text', and 'variables' that each have a 'name'."
             ) from None
-    return rows
+    return replace(Table.of_records(path, [row for row, _ in rows], [line for _, line in rows]), unit=unit)
 
 
 def _rows(entry: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
