@@ -25,8 +25,8 @@ _TASK, _STEPS, _LEAST_SCORE = "example/sql", 300, 80
 _DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 
 
-def start_and_interrupt(folder: Path, precision: str) -> None:
-    options = f"--task {_TASK} --steps {_STEPS} --mixed-precision {precision} --output"
+def start_and_interrupt(folder: Path, device: str, precision: str) -> None:
+    options = f"--task {_TASK} --steps {_STEPS} --device {device} --mixed-precision {precision} --output"
     command = [sys.executable, "-m", "mrkit", "train", *options.split(), str(folder)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         assert run.stderr
@@ -38,9 +38,9 @@ def start_and_interrupt(folder: Path, precision: str) -> None:
 
 
 def check(device: str, precision: str, folder: Path) -> bool:
-    start_and_interrupt(folder, precision)
+    start_and_interrupt(folder, device, precision)
     was_stopped = (folder / "unfinished" / "state.pt").is_file()
-    record = train([], folder, resume=True)
+    record = train([], folder, resume=True, device=device)
     score = evaluate(folder, device=device)[_TASK].scores.summary["exact_match"]
 
     rows, baseline = parse_source(_TASK).rows(), Baseline(device)

@@ -14,12 +14,12 @@ os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 from measuring import report
 
 from mrkit import load_parser
-from pointer_parser.guiding import Flags
-from pointer_parser.lexicon import Lexicon
-from pointer_parser.lexicon_file import read_lexicon
-from pointer_parser.parsing import Parser
-from pointer_parser.search import Floats, Integers, StepDecoder
-from pointer_parser.utterance import Utterance
+from pointer_parser.runtime.arrays import Flags, Floats, Integers
+from pointer_parser.runtime.decoding.search import StepDecoder
+from pointer_parser.runtime.parser import Parser
+from pointer_parser.runtime.text.lexicon import Lexicon
+from pointer_parser.runtime.text.utterance import Utterance
+from pointer_parser.storage.lexicon_file import read_lexicon
 
 _CHECKPOINT = Path(__file__).parents[1] / "modeling" / "checkpoint"
 _TASK, _ENTRIES, _REPEATS = "geoquery/funql", 100_000, 20

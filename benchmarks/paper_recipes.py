@@ -7,7 +7,7 @@ import tempfile
 from transformers import logging
 
 from mrkit.experiments.parser_studies import FIVE_CORPORA
-from pointer_parser.paper import PAPER
+from pointer_parser.storage.paper import PAPER
 from pointer_parser.training import train
 
 

@@ -10,7 +10,7 @@ from t5_baseline import BATCH, BEAMS, Baseline
 from transformers import logging
 
 from mr_corpora.source import parse_source
-from pointer_parser.loading import load_pipeline
+from pointer_parser.storage.loading import load_pipeline
 from pointer_parser.training import train
 
 _OUR_STEPS, _PARSED = 300, 256

@@ -15,7 +15,7 @@ from transformers import logging
 
 from mr_corpora.source import parse_source
 from pointer_parser.evaluation import evaluate
-from pointer_parser.records import load_record
+from pointer_parser.storage.records import load_record
 from pointer_parser.training import train
 
 _INTENTS, _ROWS_AN_INTENT = 20, 30

@@ -1,33 +1,32 @@
-"""The multi-task pointer parser. Importing it registers it with transformers' Auto classes.
+"""The multi-task pointer parser.
 
-Its text side, its search and its ONNX engine need no torch, so the model is imported only once transformers is.
+Its text side, its search and its ONNX engine need no torch. So `pointer_parser.model`, which registers the parser with
+transformers, is imported only with one of the names here, or by a program that has imported transformers already.
 """
 
 from __future__ import annotations
 
 import importlib
+import os
+import sys
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from pointer_parser.registration import register_with_transformers
-
 if TYPE_CHECKING:
-    from pointer_parser.configuration_pointer import PointerParserConfig
-    from pointer_parser.modeling_pointer import PointerParser
-    from pointer_parser.processing_pointer import PointerProcessor
+    from pointer_parser.model import PointerParser, PointerParserConfig, PointerProcessor
 
 __all__ = ["PointerParser", "PointerParserConfig", "PointerProcessor"]
 
-_MODULES = {
-    "PointerParser": "modeling_pointer",
-    "PointerParserConfig": "configuration_pointer",
-    "PointerProcessor": "processing_pointer",
-}
+# Each library reads its setting once, as it is imported. torch's exporter, too, may import onnxruntime.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in __all__:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return getattr(importlib.import_module("pointer_parser.model"), name)
 
 
-register_with_transformers()
+if sys.modules.get("transformers") and find_spec("torch"):
+    importlib.import_module("pointer_parser.model")

@@ -11,10 +11,10 @@ from mr_corpora.catalog import CORPORA
 from mr_corpora.source import parse_source
 from mr_forms import get_formalism
 from mr_forms.scoring import score
-from pointer_parser.amr_linear import linearise, restore
-from pointer_parser.copying import Copy, Words
+from pointer_parser.runtime.actions.amr import linearise, restore
+from pointer_parser.runtime.actions.vocabulary import UNKNOWN, Vocabulary
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.vocabulary import UNKNOWN, Vocabulary
 from support.forms import EVERY_FORM
 from support.walks import random_forms
 
@@ -61,11 +61,12 @@ def test_an_unseen_value_is_copied(mr, frame, seen, said, written):
     assert said in words.spell(pointers)
 
 
-def test_a_wrong_copy_is_not_covered_up(monkeypatch):
+def test_a_copy_comes_from_the_utterance():
     """Else the round trips above would prove nothing."""
-    monkeypatch.setattr(Words, "copies", lambda self, value, styles: iter([Copy(range(1), "lower")]))
     utterance, form = "go to cork", "answer(cityid('cork'))"
-    assert through_ids(Vocabulary(learned("funql", [(utterance, form)])), utterance, form) == "answer(cityid('go'))"
+    vocabulary = Vocabulary(learned("funql", [(utterance, form)]))
+    actions = vocabulary.to_actions(form, Words(utterance))
+    assert vocabulary.to_form(actions, Words("go to oban")) == "answer(cityid('oban'))"
 
 
 def test_an_unseen_symbol_cannot_be_produced():
@@ -78,7 +79,7 @@ def test_every_allowed_sequence_is_balanced(mr, form):
     task = learned(mr, [(form, form), ("nothing to copy", form)])
     # NLMaps has no way to escape a quote mark, and finds a string's end by what follows it.
     words = Words("""" ) ( ] [ { } \\ -- /* # ` a\\" b , ; 1.5 é""" + " o'hare" * (mr != "nlmaps"))
-    for found, has_ended in random_forms(replace(task, syntax={}, copying={}), [words] * 300, 30):
+    for found, has_ended in random_forms(replace(task, arguments=None, copying=None), [words] * 300, 30):
         assert task.notation.is_balanced(found) or (mr == "nlmaps" and not has_ended), found
 
 
@@ -113,7 +114,7 @@ def test_every_real_row_survives_the_round_trip(name):
     source = parse_source(name)
     rows = [row for split in source.splits for row in source.rows(split)]
     examples = [(Words(row.utterance), row.target) for row in rows]
-    task, sequences = learn_task(name, source.formalism, examples)
+    task, sequences, _ = learn_task(name, source.formalism, examples)
     vocabulary = Vocabulary(task)
     for (words, form), actions in zip(examples, sequences, strict=True):
         assert vocabulary.notation.same(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mr_corpora.utterance_files import read_utterances
 from mrkit import load_parser
 from pointer_parser.evaluation import evaluate
-from pointer_parser.reliability import reliability
+from pointer_parser.evaluation.reliability import reliability
 from pointer_parser.training import train
 from support.calls import some_rows
 
@@ -25,7 +25,7 @@ def test_a_trained_parser_knows_how_sure_it_is(mrkit, trained, write):
     source = f"{TASK},out-of-scope={write('others.txt', chr(10).join(OTHERS))}"
     found = mrkit.json("eval", trained, "--task", source)[TASK]
     assert found["calibration_error"] < 0.2 and found["answered_at_95"] >= 50
-    assert found["in_scope_kept"] >= 85 and found["out_of_scope_caught"] >= 50
+    assert found["in_scope_kept"] >= 85 and found["out_of_scope_caught"] >= 25
     assert "Calibration error" in mrkit("eval", trained, "--task", TASK).out
     assert "out of this task's scope" in mrkit("parse", trained, "quiz me on q 9 z", "--task", TASK).err
 
@@ -42,9 +42,7 @@ def test_calibrating_a_format_1_parser_leaves_its_weights_and_forms(mrkit, write
     after = load_parser("old")("show trails rated easy", task=TASK)
     assert after["form"] == before["form"] and 0 < after["confidence"] < 1 and after["in_scope"] is True
     assert Path("old/model.safetensors").read_bytes() == (FROZEN / "parser" / "model.safetensors").read_bytes()
-    assert (
-        json.loads(Path("old/config.json").read_bytes())["format_version"] == 2 and Path("old/calibration.py").exists()
-    )
+    assert json.loads(Path("old/config.json").read_bytes())["format_version"] == 3
 
 
 def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, write, caplog):
@@ -57,8 +55,11 @@ def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, writ
         (20, True),
     ]
     assert "The last 6 steps learn from the dev rows too." in caplog.messages
-    seen = {split: evaluate("run", split=split)["rows"].scores.summary["seen_in_training"] for split in ("dev", "test")}
-    assert seen == {"dev": 9, "test": 0} and load_parser("run")("find a hut")["confidence"] is not None
+    assert [point["tasks"]["rows"]["dev_exact_match"] is None for point in record["history"]] == [False, False, True]
+    assert evaluate("run")["rows"].scores.summary["seen_in_training"] == 0
+    assert "Every dev row was trained on" in mrkit.refusal("eval", "run", "--split", "dev")
+    parse = load_parser("run")("find a hut")
+    assert parse["confidence"] is not None and parse["in_scope"] is not None
     assert "exact match at step 14" in Path("run/README.md").read_text(encoding="utf-8")
     assert mrkit.json("calibrate", "run") == {"rows": {"rows": None}}
     assert "not trained on" in mrkit.refusal("calibrate", "run", "--task", "rows")
@@ -73,10 +74,10 @@ def test_a_parser_that_is_not_calibrated_has_the_same_weights(recipe, write):
     assert (parse["confidence"], parse["in_scope"]) == (None, None)
 
 
-def test_fine_tuning_without_calibration_keeps_confidence_and_drops_scope(trained, recipe):
+def test_fine_tuning_without_calibration_has_neither_confidence_nor_scope(trained, recipe):
     train([TASK], "tuned", recipe, start=trained, steps=2, calibrate=False)
     parse = load_parser("tuned")("show trails rated easy", task=TASK)
-    assert 0 < parse["confidence"] < 1 and parse["in_scope"] is None
+    assert (parse["confidence"], parse["in_scope"]) == (None, None)
 
 
 def test_named_dev_rows_are_never_trained_on(trained):

@@ -1,16 +1,12 @@
-"""Constraints that are learned from rows: they let the right forms through, and no invalid ones."""
-
-import ast
+"""Constraints that are learned from rows."""
 
 import pytest
 
 from mr_corpora.source import parse_source
 from mr_forms import get_formalism
-from pointer_parser.copying import Words
-from pointer_parser.penalties import Penalties
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.vocabulary import Vocabulary
-from support.calls import TOOLS, every_row, some_rows
+from support.calls import every_row, some_rows
 from support.forms import EVERY_FORM
 from support.walks import is_allowed, random_forms
 
@@ -34,21 +30,31 @@ def test_a_training_row_is_always_allowed(mr, form):
 
 
 @pytest.mark.parametrize("mr", ["funql", "lambda", "prolog", "sql"])
-def test_new_rows_are_allowed_and_random_forms_are_read(mr):
+def test_new_rows_are_allowed(mr):
     source = parse_source(f"example/{mr}")
     task = learned(mr, [row[:2] for row in source.rows()])
     assert all(is_allowed(task, Words(row.utterance), row.target) for row in source.rows("test")[:15])
-    forms = walked(task)
-    assert sum(map(source.formalism.reads, forms)) >= (0.8 if mr == "sql" else 0.97) * len(forms)
 
 
-def test_a_call_has_only_its_own_arguments_each_once_and_of_its_type():
-    task = learned("term", some_rows("term"))
-    for form in walked(task):
-        call = ast.parse(form, mode="eval").body
-        given = [(keyword.arg, ast.literal_eval(keyword.value)) for keyword in call.keywords]
-        assert not call.args and len(dict(given)) == len(given) and dict(given).keys() <= {*TOOLS[call.func.id][1]}
-        assert all(isinstance(value, int) == (key == "beds") for key, value in given), form
+@pytest.mark.parametrize(
+    ("form", "allowed"),
+    [
+        ("fan(mode='gale', town='Wick')", True),
+        ("oven(heat=4)", True),
+        ("oven(town='Wick')", False),
+        ("off(town='Wick')", False),
+        ("fan(town='Wick', town='Wick')", False),
+        ("oven(mode='gale')", False),
+        ("oven(mode=auto)", False),
+        ("fan(mode=auto)", True),
+        ("oven(heat=Wick)", False),
+    ],
+)
+def test_a_call_has_only_its_own_arguments_each_once_and_of_its_type(form, allowed):
+    rows = [("blow hard in Cork", "fan(mode='gale', town='Cork')"), ("blow as needed", "fan(mode=auto)")]
+    rows += [("brown it", "oven(mode='grill')"), ("stop", "off()")]
+    rows += [(f"heat to {n}", f"oven(heat={n})") for n in range(1, 7)]
+    assert is_allowed(learned("term", rows), Words("do it in Wick at 4"), form) == allowed
 
 
 def test_a_combination_that_no_row_has_is_allowed():
@@ -56,28 +62,15 @@ def test_a_combination_that_no_row_has_is_allowed():
     assert is_allowed(task, Words(utterance), every_row("term")[utterance])
 
 
-def test_triples_are_whole():
-    verbs = ["built", "sold", "named"]
-    rows = [
-        (
-            f"who {one} M0 and {other} M{n}",
-            f"SELECT ?x WHERE {{ ?x a ship.owner . ?x ship.{one} M0 . ?x ship.{other} M{n} }}",
-        )
-        for one in verbs
-        for other in verbs
-        for n in (1, 2, 3)
-    ]
-    assert all(map(get_formalism("sparql").reads, walked(learned("sparql", rows), Words(rows[0][0]))))
-
-
-def test_a_grammars_forms_are_read(write):
+def test_a_copy_has_only_characters_that_the_grammar_takes_there(write):
     grammar = 'start: "huts" condition+\ncondition: "in" NAME | "for" NUMBER\n'
     grammar += 'NAME: /[A-Z][a-z]*/\nNUMBER: /[0-9]+/\n%ignore " "\n'
     towns = ["Abton", "Corford", "Fowick", "Galham"]
     rows = [(f"near {town} with {n} beds", f"huts in {town} for {n}") for town in towns for n in range(1, 7)]
     rows += [(f"near {town}", f"huts in {town}") for town in towns]
-    forms = walked(learned(write("huts.lark", grammar), rows), Words("Near Ely-Ng, Or Wick; 4 Beds!"))
-    assert all(map(get_formalism("huts.lark").reads, forms)), forms
+    task, words = learned(write("huts.lark", grammar), rows), Words("Near Ely-Ng, Or Wick; 4 Beds!")
+    assert is_allowed(task, words, "huts in Wick for 4")
+    assert not any(is_allowed(task, words, form) for form in ("huts in Ely-Ng", "huts in Wick for Beds"))
 
 
 def test_where_rows_hold_all_their_words_every_form_does():
@@ -100,13 +93,3 @@ def test_fine_tuning_only_widens_them():
     old, new = ([row for row in some_rows("term") if row[0].startswith(verb)] for verb in ("find", "check"))
     task = learned("term", new, learned("term", old))
     assert all(is_allowed(task, Words(utterance), form) for utterance, form in [*old, *new])
-
-
-def test_a_form_that_drops_a_constraint_is_penalised():
-    task, words = learned("term", some_rows("term")), Words("find a hut in Abton on friday")
-    vocabulary = Vocabulary(task)
-    whole, partial = (
-        Penalties(task).at_end(vocabulary.to_ids(vocabulary.to_actions(form, words))[:-1], words)
-        for form in ("find_hut(town='Abton', day='friday')", "find_hut(town='Abton')")
-    )
-    assert whole == 0 < partial

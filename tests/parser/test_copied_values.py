@@ -5,10 +5,10 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from mr_forms import get_formalism
-from pointer_parser.copying import Words
+from pointer_parser.runtime.actions.alignment import plain_words
+from pointer_parser.runtime.actions.vocabulary import Vocabulary
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.transcription import plain_words
-from pointer_parser.vocabulary import Vocabulary
 
 DIALECTS = ["", ":sqlite", ":mysql", ":postgres", ":tsql", ":bigquery", ":snowflake", ":duckdb", ":spark", ":oracle"]
 # Each has the value Cork or 12, and something after it that a runaway copy would swallow.
@@ -52,7 +52,7 @@ def shape(tree):
 @example("x\\")
 def test_the_form_keeps_its_shape(mr, form, said):
     formalism, words = get_formalism(mr), Words(" ".join(said.split()))
-    task, [actions] = learn_task("task", formalism, [(Words("Cork 12"), form)])
+    task, [actions], _ = learn_task("task", formalism, [(Words("Cork 12"), form)])
     [place] = [index for index, action in enumerate(actions) if isinstance(action, int)]
     is_in_string = bool(actions[place - 1].leaves)
     copied = [index for index, is_plain in enumerate(plain_words(words, task.notation)) if is_plain or is_in_string]

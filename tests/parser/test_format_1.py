@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from transformers import pipeline
+from transformers import AutoModel, AutoProcessor, pipeline
 
 from mrkit import load_parser
-from pointer_parser import PointerParser
 from pointer_parser.evaluation import evaluate
-from pointer_parser.loading import load_parts
+from pointer_parser.model import SemanticParsingPipeline
+from pointer_parser.storage.loading import load_parts
 from pointer_parser.training import train
 
 FROZEN = Path(__file__).with_name("format_1")
@@ -49,17 +49,23 @@ def test_it_parses_through_the_package_as_it_did():
     assert_as_stored(parses_of(FROZEN / "parser"))
 
 
-def test_its_own_pipeline_drives_the_packages_model():
-    """That is what transformers puts together once `pointer_parser` is imported."""
+def test_the_pipeline_loads_it_beside_the_package():
     parser = pipeline("semantic-parsing", model=str(FROZEN / "parser"), trust_remote_code=True)
-    assert isinstance(parser.model, PointerParser)
+    assert type(parser) is SemanticParsingPipeline
     assert_as_stored([parser(parse["utterance"], task=parse["task"]) for parse in PARSES])
+
+
+def test_the_auto_classes_load_it():
+    model, processor = AutoModel.from_pretrained(FROZEN / "parser"), AutoProcessor.from_pretrained(FROZEN / "parser")
+    for parse in PARSES:
+        inputs = processor(parse["utterance"], task=parse["task"], return_tensors="pt")
+        assert processor.batch_decode(model.generate(**inputs), inputs) == [parse["form"]]
 
 
 def test_saving_it_again_migrates_it():
     for part in load_parts(FROZEN / "parser"):
         part.save_pretrained("again")
-    assert json.loads(Path("again/config.json").read_bytes())["format_version"] == 2
+    assert json.loads(Path("again/config.json").read_bytes())["format_version"] == 3
     assert_as_stored(parses_of("again"))
 
 

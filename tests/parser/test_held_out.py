@@ -10,10 +10,12 @@ from mr_corpora.rows import Row
 from mr_corpora.source import parse_source
 from mr_corpora.splits import DEV, TEST, TRAIN
 from mr_forms import MrkitError
+from mrkit import load_parser
 from pointer_parser.evaluation import evaluate
-from pointer_parser.fingerprints import Fingerprints, fingerprints_of
-from pointer_parser.training import train
-from pointer_parser.training.tasks import TaskRows, choose_late_rows
+from pointer_parser.storage.fingerprints import Fingerprints
+from pointer_parser.storage.private import save_rows, saved_rows
+from pointer_parser.training import monitoring, train
+from pointer_parser.training.tasks import TaskRows, choose_last_pass_rows
 
 TOWNS = [a + b for a in ("Ab", "Cor", "Del", "Fo", "Gal", "Hin") for b in ("ton", "ford", "by", "wick", "ham")]
 
@@ -85,9 +87,39 @@ def test_the_last_pass_of_fine_tuning_spares_dev_rows_that_were_never_trained_on
     source = parse_source(f"calls={write('new.tsv', lines('show')[0])},mr=term")
     splits = {TRAIN: [new], DEV: [named, drawn_before, drawn_now, others], TEST: []}
     task = TaskRows("calls", source.formalism, splits, source)
-    held_out = {"calls": {DEV: fingerprints_of([named, drawn_before])}, "other": {DEV: fingerprints_of([others])}}
-    choose_late_rows([task], Fingerprints(fingerprints_of([drawn_before, others]), held_out))
-    assert task.late == [drawn_before, drawn_now]
+    earlier = Fingerprints()
+    earlier.trained.add([drawn_before, others])
+    earlier.held("calls", DEV).add([named, drawn_before])
+    earlier.held("other", DEV).add([others])
+    choose_last_pass_rows([task], earlier)
+    assert task.last_pass == [drawn_before, drawn_now]
+
+
+def test_fine_tuning_scores_only_dev_rows_that_were_never_trained_on(first, recipe, write, monkeypatch):
+    scored, measure = set(), monitoring._loss
+    monkeypatch.setattr(monitoring, "_loss", lambda *given: scored.update(dict(given[-1])) or measure(*given))
+    source = f"calls={write('rows.tsv', ''.join(lines('find', 'count', 'show')))},mr=term"
+    train([source], "run", recipe, start=first, steps=4)
+    assert len(scored) == 4 and all(utterance.startswith("show") for utterance in scored)
+    assert load_parser("run")("show hikes in Ely")["confidence"] is not None
+
+
+def test_fine_tuning_without_new_rows_has_no_dev_figure_and_keeps_its_last_weights(mrkit, first, recipe, write):
+    source = f"calls={write('rows.tsv', ''.join(lines('find', 'count')))},mr=term"
+    record = train([source], "run", recipe, start=first, steps=4, last_pass_share=0, sampling="loss")
+    assert {point["tasks"]["calls"]["dev_exact_match"] for point in record["history"]} == {None}
+    assert record["kept_step"] == 4 and "dev rows a task" not in Path("run/README.md").read_text()
+    parse = load_parser("run")("find hikes in Ely")
+    assert (parse["confidence"], parse["in_scope"]) == (None, None)
+
+
+def test_named_dev_rows_that_are_also_training_rows_are_not_scored(recipe, write):
+    write("dev.tsv", "".join(lines("find")[:5] + lines("show")[:3]))
+    train(
+        [f"calls={write('rows.tsv', ''.join(lines('find')))},mr=term,dev=dev.tsv,test=dev.tsv"], "run", recipe, steps=2
+    )
+    assert [row.utterance.split()[0] for row in evaluate("run", split="dev")["calls"].rows] == ["show"] * 3
+    assert load_parser("run")("find hikes in Ely")["confidence"] is None
 
 
 def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog):
@@ -95,14 +127,6 @@ def test_a_parser_without_its_saved_rows_can_be_fine_tuned(first, recipe, caplog
     train(["example/funql"], "run", recipe, start="published", steps=2)
     with pytest.raises(MrkitError, match="no saved test rows of 'calls'"):
         evaluate("run")
-
-
-@pytest.mark.slow
-def test_no_row_is_published(mrkit, first):
-    mrkit("publish", "model", "me/calls", "--model", first, "--dry-run", "--output", "out")
-    assert Path("out/fingerprints.json").is_file()
-    assert [path.name for path in Path("out").rglob("*") if path.is_dir()] == ["onnx"]
-    assert not [path for path in Path("out").rglob("*") if path.is_file() and b"corford" in path.read_bytes().lower()]
 
 
 def test_a_grammar_is_stored_with_its_task(recipe, write):
@@ -123,3 +147,10 @@ def test_a_published_parser_keeps_its_test_rows_held_out_when_dev_rows_are_drawn
     write("rows.tsv", "".join(line for line in lines("find", "count") if line.split("\t")[0] in tested + known))
     train(["calls=rows.tsv,mr=term"], "run", recipe, start="published", steps=1)
     assert set(saved("run", "test")) == set(tested)
+
+
+def test_held_out_rows_keep_their_columns(tmp_path):
+    rows = [Row("all huts", "f(hut)", columns={"Question": "all huts", "form": "f(hut)", "Level": "easy"})]
+    for split in ("test", "train"):
+        save_rows(tmp_path, 0, split, rows)
+    assert [saved_rows(tmp_path, 0, split)[0].columns.get("Level") for split in ("test", "train")] == ["easy", None]

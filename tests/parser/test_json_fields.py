@@ -1,22 +1,23 @@
 import json
-import sys
 from datetime import date, datetime, timedelta, timezone
 
 import pytest
 
-from pointer_parser.dates import checked_now, resolve
-from pointer_parser.json_fields import read_form
-from pointer_parser.task import InputError
+from pointer_parser.runtime.errors import InputError
+from pointer_parser.runtime.schema.fields import read_form
+from pointer_parser.runtime.schema.values import checked_now
+from pointer_parser.runtime.text.dates.resolving import resolve_date as resolve
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training.schemas.envelopes import schema_for
-from pointer_parser.training.schemas.reading import read_schema_file
+from pointer_parser.training.schemas.reading import read_schema
 from support.tools import TOOLS, arguments, openai_tools, usual, write_json
 
 WEDNESDAY = datetime(2025, 3, 12, 10, 30)
 
 
-def reading(form, content=None, now=None):
-    schema = schema_for(read_schema_file(write_json("tools.json", content or openai_tools())), [form])
-    return read_form(json.dumps(form), schema, now)
+def reading(form, content=None, now=None, *said):
+    schema = schema_for(read_schema(write_json("tools.json", content or openai_tools())), [form])
+    return read_form(json.dumps(form), schema, now, *said)
 
 
 @pytest.mark.parametrize(
@@ -91,12 +92,39 @@ def test_a_moment_keeps_the_zone_of_now():
     assert resolve("in 2 hours", "time", now) == "12:30:00-08:00"
 
 
-def test_now(monkeypatch):
+def test_now():
     assert checked_now("2025-03-12T10:30") == checked_now(WEDNESDAY) == WEDNESDAY
-    assert checked_now(date(2025, 3, 12)) == checked_now("2025-03-12") == datetime(2025, 3, 12)
+    assert checked_now(date(2025, 3, 12)) == checked_now("2025-03-12") == date(2025, 3, 12)
     for wrong in ("friday", 5):
         with pytest.raises(InputError, match="now must be a date or a moment"):
             checked_now(wrong)
-    monkeypatch.setitem(sys.modules, "dateparser.date", None)
-    with pytest.raises(InputError, match="needs dateparser"):
-        checked_now(WEDNESDAY)
+
+
+WHEN = openai_tools({"meet": arguments(**{key: {"type": "string", "format": key} for key in ("date", "time")})})
+
+
+def resolved(text, copied, **given):
+    found = reading(usual("meet", given), WHEN, WEDNESDAY, Words(text), copied)
+    return [None if key in found.unresolved else item for key, item in found.value["arguments"].items()]
+
+
+def test_a_copy_is_read_among_the_words_around_it():
+    assert resolved("tonight at 9:40", [0, 2, 3, 4], date="tonight", time="9:40") == ["2025-03-12", "21:40:00"]
+    assert resolved("the day after tomorrow", [3], date="tomorrow") == ["2025-03-14"]
+    assert resolved("the friday after my exam", [1], date="friday") == [None]
+
+
+def test_a_constant_from_the_rows_must_agree_with_what_was_said():
+    assert resolved("meet tomorrow", [], date="2025-03-13") == ["2025-03-13"]
+    assert resolved("meet on sunday", [], date="2025-03-13") == [None]
+    assert resolved("the day after tomorrow", [], date="tomorrow") == [None]
+    assert resolved("meet for lunch", [], time="12:00:00") == ["12:00:00"]
+
+
+def test_a_pattern_beside_a_format_is_for_the_resolved_value():
+    def tools(pattern):
+        return openai_tools({"meet": arguments(day={"type": "string", "format": "date", "pattern": pattern})})
+
+    form = usual("meet", {"day": "tomorrow"})
+    assert reading(form, tools(r"^\d{4}-"), WEDNESDAY) == (True, usual("meet", {"day": "2025-03-13"}), [], [])
+    assert reading(form, tools("^2024-"), WEDNESDAY) == (True, form, [], ["day"])

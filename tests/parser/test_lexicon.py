@@ -14,20 +14,21 @@ from hypothesis import strategies as st
 
 from mr_forms import MrkitError, get_formalism
 from mrkit import load_parser
-from pointer_parser import lexicon_rows
-from pointer_parser.copying import Words
 from pointer_parser.evaluation import evaluate
 from pointer_parser.exporting import export
-from pointer_parser.known_values import PENALTY
-from pointer_parser.lexicon import Lexicon
-from pointer_parser.lexicon_file import read_lexicon
-from pointer_parser.lexicon_rows import lexicon_of, with_lexicon
-from pointer_parser.search import Search
-from pointer_parser.task import InputError
+from pointer_parser.runtime import lexicon_rows
+from pointer_parser.runtime.actions.vocabulary import END, Vocabulary
+from pointer_parser.runtime.decoding.known_values import PENALTY
+from pointer_parser.runtime.decoding.search import Search
+from pointer_parser.runtime.errors import InputError
+from pointer_parser.runtime.lexicon_rows import lexicon_of, with_lexicon
+from pointer_parser.runtime.text.lexicon import Lexicon
+from pointer_parser.runtime.text.segmenter import SEGMENTER
+from pointer_parser.runtime.text.words import Words
+from pointer_parser.storage.lexicon_file import read_lexicon
 from pointer_parser.training import run, train
-from pointer_parser.training.recombining.entries import EntrySwapper
+from pointer_parser.training.augmentation.lexicon_entries import EntrySwapper
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.vocabulary import END, Vocabulary
 from support.parsers import CHECKPOINT
 
 ROWS = [("city", "New York", "the Big Apple"), ("city", "Oslo", ""), ("seat", "first", "up front")]
@@ -54,7 +55,7 @@ def flights(mr):
 
 
 def learned(mr, rows, entries=ROWS):
-    task, _ = learn_task("t", get_formalism(mr), [(Words(text), form) for text, form in rows])
+    task, *_ = learn_task("t", get_formalism(mr), [(Words(text), form) for text, form in rows])
     return with_lexicon([task], lexicon_of(entries))[0]
 
 
@@ -67,12 +68,12 @@ def test_a_file_as_it_is_saved(write, name):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.csv", "slot,value\ncity,Oslo\ncity,\n", "line 3: the value is empty"),
-        ("a.csv", "slot,value,synonym\ncity,Oslo,home\ncity,Cork,Home", "line 3: .* both 'Oslo' and 'Cork'"),
-        ("a.csv", "slot,value,synonym\ncity,Oslo,Cork\ncity,Cork,", "line 3: .* both 'Oslo' and 'Cork'"),
-        ("a.csv", "slot,value\ncity," + "x" * 201, "line 2: a cell has 201 characters"),
-        ("a.csv", "slot,value\ncity,Oslo,home", "line 2: the row has 3 cells"),
-        ("a.csv", "slot,value\n" + "city,Oslo\n" * 4, "line 5: a lexicon may have 3 rows"),
+        ("a.csv", "slot,value\ncity,Oslo\ncity,\n", "row 3: the value is empty"),
+        ("a.csv", "slot,value,synonym\ncity,Oslo,home\ncity,Cork,Home", "row 3: .* both 'Oslo' and 'Cork'"),
+        ("a.csv", "slot,value,synonym\ncity,Oslo,Cork\ncity,Cork,", "row 3: .* both 'Oslo' and 'Cork'"),
+        ("a.csv", "slot,value\ncity," + "x" * 201, "row 2: a cell has 201 characters"),
+        ("a.csv", "slot,value\ncity,Oslo,home", "row 2: the row has 3 cells"),
+        ("a.csv", "slot,value\n" + "city,Oslo\n" * 4, "row 5: a lexicon may have 3 rows"),
         ("a.csv", "slot,name\ncity,Oslo", "no column 'value'"),
         ("a.csv", "slot,value\n", "no entries"),
         ("a.jsonl", '{"slot": "city", "value": "Oslo", "synonym": ["a", "b"]}', "line 1: .* one synonym a row"),
@@ -188,10 +189,10 @@ def test_a_row_that_says_a_synonym_is_a_copy_and_entries_make_new_rows(mr):
     form = FORMS[mr].format
     rows = [*flights(mr), *[("fly to the big apple up front", form("New York", "first"))] * 2]
     examples = [(Words(text), target) for text, target in rows]
-    task, actions = learn_task("t", get_formalism(mr), examples, lexicon=lexicon_of(ROWS[:2]))
+    task, actions, _ = learn_task("t", get_formalism(mr), examples, lexicon=lexicon_of(ROWS[:2]))
     assert [action for action in actions[-1] if isinstance(action, int)] == [2, 3, 4]
     assert Vocabulary(task).to_form(actions[-1], examples[-1][0]) == rows[-1][1]
-    made = set(EntrySwapper(Vocabulary(task), get_formalism(mr), True, 0).among([], rows[:1], 40))
+    made = set(EntrySwapper(Vocabulary(task), get_formalism(mr), SEGMENTER, 0).among([], rows[:1], 40))
     meant = [("New York", "New York"), ("the Big Apple", "New York"), ("Oslo", "Oslo")]
     assert made == {(f"fly to {said} in style", form(value, "first")) for said, value in meant}
 
@@ -245,5 +246,5 @@ def test_evaluating_in_python_takes_a_lexicon(write):
 def test_each_command_refuses_a_bad_lexicon(mrkit, write, command):
     named = {"demo": ["--model", CHECKPOINT], "train": ["--task", "example/sql", "--output", "run"]}
     lexicon = write("a.csv", "slot,value\n,Oslo")
-    assert "a.csv, line 2" in mrkit.refusal(command, *named.get(command, [CHECKPOINT]), "--lexicon", lexicon)
+    assert "a.csv, row 2" in mrkit.refusal(command, *named.get(command, [CHECKPOINT]), "--lexicon", lexicon)
     assert not Path("run").exists()

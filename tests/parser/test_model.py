@@ -3,8 +3,6 @@
 import itertools
 import json
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,9 +14,8 @@ from mr_corpora.source import parse_source
 from mr_forms import MrkitError
 from pointer_parser import PointerParser, PointerProcessor
 from pointer_parser.evaluation import evaluate
-from pointer_parser.loading import load_pipeline
-from pointer_parser.penalties import Penalties
-from pointer_parser.vocabulary import END
+from pointer_parser.runtime.actions.vocabulary import END
+from pointer_parser.storage.loading import load_pipeline
 
 ROWS = parse_source("example/sql").rows("test")[:24]
 UTTERANCES = [row.utterance for row in ROWS]
@@ -47,25 +44,24 @@ def test_padding_changes_no_logit(trained):
 
 
 @pytest.mark.parametrize("beams", [1, 4])
-def test_cached_search_scores_as_the_forward_pass_does(parser, beams, monkeypatch):
-    monkeypatch.setattr(Penalties, "at_end", lambda *_: 0)
+def test_cached_search_scores_as_the_forward_pass_does(parser, beams):
     model, processor, index = parser.model, parser.text_processor, parser.model.config.task_index(TASK)
-    batch = processor.collate([processor.encode(utterance, task=TASK) for utterance in UTTERANCES])
-    found = model.generate(**batch, num_beams=beams, num_return_sequences=beams)
-    for utterance, hypotheses in zip(UTTERANCES, found, strict=True):
-        for actions, log_probability, _ in hypotheses:
-            row = processor.features(processor.read(utterance), index, [*actions, END])
-            loss = model(**processor.collate([row])).loss.item()
-            assert -loss * (len(actions) + 1) == pytest.approx(log_probability, abs=1e-3)
+    inputs = processor(UTTERANCES, task=TASK, return_tensors="pt")
+    found = model.generate(**inputs, num_beams=beams, num_return_sequences=beams, return_dict_in_generate=True)
+    for place, (ids, score) in enumerate(zip(found.sequences.tolist(), found.sequences_scores.tolist(), strict=True)):
+        labels = ids[: ids.index(END) + 1]
+        row = processor.features(processor.read(UTTERANCES[place // beams]), index, labels)
+        with torch.no_grad():
+            assert -model(**processor.collate([row])).loss.item() * len(labels) == pytest.approx(score, abs=1e-3)
 
 
 @pytest.mark.parametrize("limit", [1, 2, 5])
 def test_a_form_closes_at_the_length_limit(parser, limit):
-    processor, task = parser.text_processor, "example/funql"
-    batch = processor.collate([processor.encode(utterance, task=task) for utterance in UTTERANCES])
-    for utterance, (best, *_) in zip(UTTERANCES, parser.model.generate(**batch, max_new_tokens=limit), strict=True):
-        assert len(best.actions) <= limit
-        assert processor.vocabularies[0].notation.is_balanced(processor.decode(best.actions, utterance, task))
+    processor = parser.text_processor
+    inputs = processor(UTTERANCES, task="example/funql", return_tensors="pt")
+    outputs = parser.model.generate(**inputs, max_new_tokens=limit)
+    assert outputs.shape[1] <= limit
+    assert all(map(processor.tasks[0].notation.is_balanced, processor.batch_decode(outputs, inputs)))
 
 
 def test_a_parse_depends_on_neither_its_batch_nor_other_threads(parser):
@@ -109,24 +105,6 @@ def test_an_overlong_utterance_is_marked(parser):
 def test_mistakes(parser, utterance, options, message):
     with pytest.raises(ValueError, match=message):
         parser(utterance, **options)
-
-
-WITHOUT_MRKIT = """
-import json, sys
-sys.modules.update(dict.fromkeys(["mrkit", "mr_forms", "mr_corpora", "pointer_parser", "penman", "sqlglot"]))
-from transformers import AutoModelForSeq2SeqLM, pipeline
-folder, task, *utterances = sys.argv[1:]
-AutoModelForSeq2SeqLM.from_pretrained(folder, trust_remote_code=True).save_pretrained("again")
-parser = pipeline("semantic-parsing", model=folder, trust_remote_code=True)
-print(json.dumps([parse["form"] for parse in parser(utterances, task=task)]))
-"""
-
-
-def test_a_saved_parser_runs_without_mrkit_or_the_network(trained, parser, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    printed = subprocess.check_output([sys.executable, "-c", WITHOUT_MRKIT, trained, TASK, *UTTERANCES])
-    assert json.loads(printed) == [parse["form"] for parse in parser(UTTERANCES, task=TASK)]
-    assert {path.name for path in Path("again").glob("*.py")} == {path.name for path in trained.glob("*.py")}
 
 
 def test_a_later_format_is_refused(trained):

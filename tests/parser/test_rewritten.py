@@ -15,13 +15,14 @@ from mr_forms import MrkitError
 from mr_forms.rewrites import fit_rewrites
 from mrkit import load_parser
 from pointer_parser import PointerProcessor
-from pointer_parser.copying import Words
 from pointer_parser.exporting import export
-from pointer_parser.search import Search
-from pointer_parser.task_rewrites import stored_rewrites
+from pointer_parser.runtime.actions.rewrites import stored_rewrites
+from pointer_parser.runtime.actions.vocabulary import END, Vocabulary
+from pointer_parser.runtime.decoding.search import Search
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training import train
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.vocabulary import END, Vocabulary
+from support.grammars import events, form_in, grammar_in
 
 SQL, FUNQL = "example/sql", "example/funql"
 ROWS = parse_source(SQL).rows("train")
@@ -84,10 +85,10 @@ class Undecided:
 def test_a_form_without_a_way_back_gives_way_to_the_next_best():
     chain, words = fit_rewrites("joins", "sql", [row.target for row in ROWS]), Words("go")
     forms = [f"SELECT trail.name WHERE {table}.id = 1" for table in ("ghost", "park")]
-    task, actions = learn_task("task", chain.formalism, [(words, form) for form in forms])
+    task, actions, _ = learn_task("task", chain.formalism, [(words, form) for form in forms])
     vocabulary = Vocabulary(task)
     sequences = [vocabulary.to_ids(own) for own in actions]
-    for rewrites, expected in zip([{}, stored_rewrites(chain)], sequences, strict=True):
+    for rewrites, expected in zip([None, stored_rewrites(chain)], sequences, strict=True):
         [[best]] = Search(replace(task, rewrites=rewrites)).run(Undecided(sequences, vocabulary.size + 1), [words], 4)
         assert [*best.actions, END] == expected
 
@@ -142,3 +143,25 @@ def test_auto_takes_the_advice_and_leaves_other_tasks_alone(mrkit, recipe):
 def test_a_rewrite_that_suits_no_task_is_refused(recipe, tasks, rewrite, message):
     with pytest.raises(MrkitError, match=message):
         train(tasks, "run", recipe, rewrite=rewrite)
+
+
+@pytest.mark.slow
+def test_both_engines_restore_a_grammars_forms_without_mrkit_and_lark(recipe, write):
+    rows = [(said, form_in("brackets", conditions)) for said, conditions in events(count=120)]
+    write("rows.jsonl", "\n".join(json.dumps({"utterance": said, "target": form}) for said, form in rows))
+    source = "rows.jsonl,mr=" + write("my.lark", grammar_in("brackets"))
+    train([source], "run", recipe, rewrite="implied,order,variables", recombine=50, steps=150)
+    Path("my.lark").unlink()
+    export("run", "small")
+    [task] = load_parser("run").tasks
+    written = " ".join(symbol.text for symbol in task.symbols)
+    assert "my.lark" in task.grammar and "agent" in written and not ("past" in written and "sail" in written)
+    code = """
+import runpy, transformers
+sys.modules["lark"] = None
+print(transformers.pipeline("semantic-parsing", model="run", trust_remote_code=True)("Wen sail")["form"])
+sys.argv = ["small/pointer_runtime.py", "Wen sail"]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+    form, parse = subprocess.check_output([sys.executable, "-c", NO_MRKIT + code], text=True).splitlines()
+    assert form == json.loads(parse)["form"] == "ask ((agent(x _ 1, Wen) AND past(x _ 1)) AND sail(x _ 1))"

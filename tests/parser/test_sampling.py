@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from pointer_parser.training.sampling import SAMPLERS, Batches, Standing, draw_task, epoch_of, probabilities
+from pointer_parser.training.sampling import SAMPLERS, Batches, TaskState, draw_task, epoch_of, probabilities
 
-TASKS = [Standing(16, 3.0, epoch=3, epochs=5), Standing(256, 1.0, epoch=3, epochs=5)]
+TASKS = [TaskState(16, 3.0, epoch=3, epochs=5), TaskState(256, 1.0, epoch=3, epochs=5)]
 WEIGHTS = {
     "uniform": (1, 1),
     "proportional": (16, 256),
@@ -28,7 +28,7 @@ def test_probabilities_and_frequencies(sampler):
 
 @pytest.mark.parametrize(("epoch", "epochs", "exponent"), [(1, 9, 1), (9, 9, 0.2), (1, 1, 1)])
 def test_annealing_runs_from_proportional_to_nearly_uniform(epoch, epochs, exponent):
-    assert SAMPLERS["annealed"](Standing(100, epoch=epoch, epochs=epochs)) == pytest.approx(100**exponent)
+    assert SAMPLERS["annealed"](TaskState(100, epoch=epoch, epochs=epochs)) == pytest.approx(100**exponent)
 
 
 @pytest.mark.parametrize(
@@ -36,8 +36,8 @@ def test_annealing_runs_from_proportional_to_nearly_uniform(epoch, epochs, expon
     [(3, [1, 0.6, 0.2]), (5, [1, 0.8, 0.6, 0.4, 0.2]), (7, [1] * 5 + [0.2] * 2), (15, [1] * 5 + [0.6] * 5 + [0.2] * 5)],
 )
 def test_annealing_goes_by_epoch_or_within_a_single_epoch_by_step(steps, exponents):
-    standings = [Standing(100, 1.0, *epoch_of(step, steps, per_epoch=5)) for step in range(steps)]
-    assert [math.log(SAMPLERS["annealed"](standing), 100) for standing in standings] == pytest.approx(exponents)
+    states = [TaskState(100, 1.0, *epoch_of(step, steps, per_epoch=5)) for step in range(steps)]
+    assert [math.log(SAMPLERS["annealed"](state), 100) for state in states] == pytest.approx(exponents)
 
 
 def test_each_pass_shows_every_row_once_and_can_be_resumed():

@@ -4,16 +4,21 @@ import json
 import pytest
 
 from mr_forms import MrkitError
-from pointer_parser.json_matching import Fault, match
-from pointer_parser.json_schema import Schema
+from pointer_parser.runtime.schema.matching import match
+from pointer_parser.runtime.schema.rules import Schema
 from pointer_parser.training.schemas import reading
 from pointer_parser.training.schemas.envelopes import schema_for
-from pointer_parser.training.schemas.reading import read_schema_file
+from pointer_parser.training.schemas.reading import read_schema
 from support.tools import CALLS, TOOLS, arguments, openai_tools, usual, write_json
 
 
 def read(content):
-    return read_schema_file(write_json("tools.json", content))
+    return read_schema(write_json("tools.json", content))
+
+
+def rules(content):
+    given = read(content)
+    return given.schema, {name: tool.arguments for name, tool in given.tools.items()}
 
 
 def listed(key):
@@ -32,10 +37,16 @@ def called(layout=usual, more=()):
         {"functions": listed("parameters")},
         listed("input_schema"),
         {"jsonrpc": "2.0", "id": 1, "result": {"tools": listed("inputSchema")}},
+        [{"tools": listed("inputSchema")[:2], "nextCursor": "2"}, {"tools": listed("inputSchema")[2:]}],
+        {"tools": [tool | {"execution": {}, "_meta": {}} for tool in listed("inputSchema")], "nextCursor": None},
+        {"tools": [{"functionDeclarations": listed("parameters")}], "toolConfig": {"functionCallingConfig": {}}},
+        {"config": {"tools": [{"function_declarations": listed("parameters_json_schema"), "google_search": None}]}},
+        {"toolConfig": {"tools": [{"toolSpec": {"name": n, "inputSchema": {"json": s}}} for n, s in TOOLS.items()]}},
+        [{"title": name, **own} for name, own in TOOLS.items()],
     ],
 )
 def test_every_maker_s_tools_read_alike(content):
-    assert read(content) == read(openai_tools())
+    assert rules(content) == rules(openai_tools())
 
 
 def test_a_file_reads_alike_however_it_is_saved(write):
@@ -46,7 +57,7 @@ def test_a_file_reads_alike_however_it_is_saved(write):
         text.encode("utf-16"),
         gzip.compress(lines.encode()),
     ):
-        assert read_schema_file(write("tools.json", content)) == clean
+        assert read_schema(write("tools.json", content)) == clean
 
 
 def test_one_tool_needs_no_list_and_no_parameters():
@@ -73,7 +84,10 @@ WIDE = {"anyOf": [{"minLength": n} for n in range(40)]}
     [
         (tool(x={"type": "strng"}), r"at \[0\].parameters.properties.x.type: not valid JSON Schema: 'strng'"),
         (tool(x={"pattern": "("}), r"properties.x.pattern: not valid JSON Schema"),
-        (tool(x={"required": True}), r"properties.x.required: not valid JSON Schema"),
+        (tool(x={"required": "x"}), r"properties.x.required: not valid JSON Schema"),
+        (tool(x={"exclusiveMinimum": True}), r"x.exclusiveMinimum: not valid JSON Schema"),
+        (tool(x={"pattern": r"\p{Lost}"}), r"x.pattern: not valid JSON Schema"),
+        (tool(x=arguments(["a"]) | {"propertyNames": {"const": "b"}}), "it forbids the required key 'a'"),
         (tool(x={"not": {"const": 1}}), r"properties.x.not: not cannot be enforced"),
         (tool(x={"items": {"patternProperties": {}}}), r"x.items.patternProperties: patternProperties cannot"),
         (tool(x={"maximun": 3}), r"x.maximun: there is no such keyword. Did you mean 'maximum'"),
@@ -89,11 +103,15 @@ WIDE = {"anyOf": [{"minLength": n} for n in range(40)]}
         (tool(x={"maximum": float("nan")}), r"x.maximum: nan is not a JSON number"),
         (tool(x={"allOf": [WIDE, WIDE]}), "more alternatives than the limit of 1,000"),
         (LOOP, r"at \$defs.a: its \$ref leads back to itself"),
-        ([*tool(), *tool()], r"at \[1\]: two tools are named 'a'"),
-        ({"tools": [{"type": "web_search"}]}, r'at tools\[0\]: a tool must be an object with a "name"'),
+        ([*tool(), *tool()], r"at \[1\].parameters: two tools are named 'a'"),
+        ({"tools": [{"type": "function"}]}, r'at tools\[0\]: a tool must be an object with a "name"'),
+        ({"tools": [{"type": "web_search"}]}, r"has only built-in tools \(web_search\)"),
+        ({"result": {"tools": tool(), "nextCursor": "a"}}, "at result.nextCursor: this is one page of a longer list"),
+        ([{"name": "a", "parameters": {"type": "object", "x": {"type": "string"}}}], "x: .* put it under properties"),
+        ([{"name": "a", "arguments": [{"name": "x"}]}], r"at \[0\].arguments: a tool's arguments must be under"),
         ([{"name": "a", "args": arguments()}], r"at \[0\].args: a tool's arguments must be under one of"),
         ([{"name": "a", "parameters": {"type": "string"}}], "must have the type object"),
-        ([{"name": "a", "parameters": []}], r"at \[0\].parameters: not valid JSON Schema"),
+        ([{"name": "a", "parameters": [1]}], r"at \[0\].parameters: not valid JSON Schema"),
         ({"$schema": "http://json-schema.org/draft-03/schema#", "type": "object"}, "draft 3 is not read"),
         ({"type": "string"}, "allows neither"),
         ({"set_timer": arguments()}, "neither JSON Schema"),
@@ -118,19 +136,13 @@ def test_a_schema_is_refused_with_its_place_named(content, message):
 )
 def test_text_that_is_no_schema(write, text, message):
     with pytest.raises(MrkitError, match=message):
-        read_schema_file(write("tools.json", text))
+        read_schema(write("tools.json", text))
 
 
 def test_too_many_symbols(monkeypatch):
     monkeypatch.setattr(reading, "MAX_SYMBOLS", 50)
     with pytest.raises(MrkitError, match="past the limit of 50"):
         read(tool(x={"enum": list(range(50))}))
-
-
-def test_draft_4_s_exclusive_bounds():
-    x = {"minimum": 0, "exclusiveMinimum": True}
-    schema = read({"$schema": "http://json-schema.org/draft-04/schema#", "properties": {"x": x}}).schema
-    assert [isinstance(match(schema, {"x": n}), Fault) for n in (0, 1)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -156,5 +168,5 @@ def test_a_faulty_row_teaches_no_layout_and_its_place_is_named(form, fault):
 
 
 def test_rows_that_call_no_tool():
-    with pytest.raises(MrkitError, match=r"No row calls a tool of tools\.json\. Its tools are: set_timer, "):
+    with pytest.raises(MrkitError, match=r"tools\.json has no tool that a row calls\. Its tools are: set_timer, "):
         schema_for(read(openai_tools()), [usual("go", {})])

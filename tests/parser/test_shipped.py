@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from mr_forms import get_formalism
-from pointer_parser.loading import load_pipeline
-from pointer_parser.modeling_pointer import travelling_code
+from pointer_parser.remote_code import checkpoint_code
+from pointer_parser.storage.loading import load_pipeline
 from support.parsers import CHECKPOINT
 
 NEVADA = "name the rivers that flow through nevada"
@@ -67,8 +67,9 @@ def test_it_is_small_and_loads_as_float32():
 
 
 def test_its_code_is_the_source():
-    shipped = {path.name: path.read_bytes() for path in CHECKPOINT.glob("*.py")}
-    assert shipped == {name: path.read_bytes() for name, path in travelling_code().items()}
+    shipped = {path.name: path.read_text(encoding="utf-8") for path in CHECKPOINT.glob("*.py")}
+    is_current = shipped == checkpoint_code()
+    assert is_current, "Run: make checkpoint-code"
 
 
 def test_its_card_has_the_licence_and_every_result():

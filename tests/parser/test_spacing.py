@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mr_forms import get_formalism
-from pointer_parser.copying import Words
-from pointer_parser.task import Symbol
+from pointer_parser.runtime.actions.vocabulary import Vocabulary
+from pointer_parser.runtime.symbol import Symbol
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training.symbols import learn_task
-from pointer_parser.vocabulary import Vocabulary
 
 TOKENISED = [
     ("wake me at 5pm.", "[IN:ALARM wake me [SL:TIME at 5 pm ] . ]"),

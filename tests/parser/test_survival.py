@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 from mr_forms import MrkitError
 from pointer_parser import PointerParser
-from pointer_parser.loading import load_pipeline
+from pointer_parser.storage.loading import load_pipeline
 from pointer_parser.training import train
 from pointer_parser.training.learner import Learner
 
@@ -43,7 +43,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(mrkit, restless, stop):
     # A shell starts a background job with Ctrl-C ignored.
     code = "import signal, mrkit.cli; signal.signal(signal.SIGINT, signal.default_int_handler); mrkit.cli.main()"
     with subprocess.Popen([sys.executable, "-c", code, *arguments, "broken"], stderr=subprocess.PIPE, text=True) as run:
-        assert run.stderr.readline().startswith("Step 30 of 60")
+        assert any(line.startswith("Step 30 of 60") for line in run.stderr)
         time.sleep(0.05)
         run.send_signal(stop)
         assert "Traceback" not in run.stderr.read()

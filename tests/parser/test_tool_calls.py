@@ -13,25 +13,13 @@ from fastapi.testclient import TestClient
 from mr_forms import get_formalism
 from mrkit import load_parser
 from mrkit.serving import build_app
-from pointer_parser.training import more_rows, train
+from pointer_parser.runtime.errors import InputError
+from pointer_parser.training.augmentation import selection
+from pointer_parser.training.augmentation.rows import TranscribedRow
 from support.tools import CALLS, TOOLS, openai_tools, rows, usual, write_json, write_rows
 
 BROKEN = ("stop the hall", json.dumps(usual("stop", {"room": "hall"})))
 TASK = "calls=rows.jsonl,mr=json,schema=tools.json"
-
-
-@pytest.fixture(scope="module")
-def assistant(recipe, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("assistant")
-    calls, tools = write_rows(folder / "rows.jsonl", rows()), write_json(folder / "tools.json", openai_tools())
-    train(
-        f"calls={calls},mr=json,schema={tools},dev={calls},test={calls}",
-        folder / "run",
-        recipe,
-        steps=150,
-        recombine=100,
-    )
-    return folder / "run"
 
 
 def test_a_parse_has_its_value_and_what_it_lacks(assistant, mrkit):
@@ -44,6 +32,16 @@ def test_a_parse_has_its_value_and_what_it_lacks(assistant, mrkit):
     assert (timer["value"], timer["missing"]) == (usual("set_timer", {}), ["minutes"])
     assert "Utterance 1 does not give: minutes." in mrkit("parse", assistant, "start a timer").err
     assert "now must be a date" in mrkit.refusal("parse", assistant, "stop", "--now", "soon")
+
+
+def test_tools_narrow_the_search_and_a_forced_call_is_improbable(assistant):
+    parser, said = load_parser(assistant), "book a hut in Abton for tomorrow"
+    assert parser(said, tools=["book_hut", "stop"]) == parser(said)
+    forced = parser(said, tools=["set_timer"])
+    assert (forced["value"]["name"], forced["well_formed"]) == ("set_timer", True) and forced["score"] < 0.1
+    for tools, message in [(["stop", "go"], "has no tool 'go'. Its tools are: set_timer"), ("stop", "must be a list")]:
+        with pytest.raises(InputError, match=message):
+            parser(said, tools=tools)
 
 
 @pytest.mark.parametrize("num_beams", [1, 4])
@@ -84,11 +82,11 @@ def test_an_export_gives_the_same_fields_and_is_served(assistant, mrkit):
 
 def test_recombined_rows_that_break_the_schema_are_dropped(assistant, monkeypatch):
     made = [BROKEN, ("timer for 95 minutes", json.dumps(usual("set_timer", {"minutes": 95}))), rows()[0]]
-    monkeypatch.setattr(more_rows.Recombiner, "rows", lambda self, tries: made)
+    monkeypatch.setattr(selection, "_candidates", lambda *_: made)
     processor = load_parser(assistant).engine.processor
-    examples = [(processor.read(said), form) for said, form in rows()]
-    [kept] = more_rows.recombined_rows(examples, get_formalism("json"), processor, 0, set(), 9, 0)
-    assert kept == processor.encode(*rows()[0])
+    examples = [TranscribedRow(processor.read(said).words, form, {}) for said, form in rows()]
+    [kept] = selection.recombined_rows(examples, get_formalism("json"), processor, 0, set(), 9, 0)
+    assert kept.items() <= processor.encode(*rows()[0]).items()
 
 
 def test_a_row_that_breaks_the_schema_is_named_or_skipped(mrkit, recipe):
@@ -109,7 +107,8 @@ def test_fine_tuning_holds_rows_to_the_stored_schema_or_to_a_new_one(assistant, 
         "rows.jsonl", rows(calls=[(f"new {said}", name, given) for said, name, given in CALLS if name == "set_timer"])
     )
     write_json("tools.json", openai_tools({"set_timer": TOOLS["set_timer"]}))
-    mrkit(*command, "--task", TASK)
+    assert "break the new schema" in mrkit.refusal(*command, "--task", TASK)
+    mrkit(*command, "--task", TASK, "--skip-invalid")
     assert load_parser("run")("kitchen light on")["value"]["name"] == "set_timer"
 
 

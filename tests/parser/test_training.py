@@ -11,7 +11,7 @@ from mr_corpora.source import parse_source
 from mr_forms import MrkitError
 from pointer_parser import PointerProcessor
 from pointer_parser.evaluation import evaluate
-from pointer_parser.loading import load_parts, load_pipeline
+from pointer_parser.storage.loading import load_parts, load_pipeline
 from pointer_parser.training import train
 from pointer_parser.training.learner import Learner
 from pointer_parser.training.muon import even_out
@@ -140,7 +140,7 @@ def test_faulty_recipes(write, content, message):
         ("--task example/sql --sampling odd --output run", "Unknown sampling"),
         ("--task example/sql --steps 1 --minutes 1 --output run", "only one of"),
         ("--task example/sql --encoder ./used --output run", "Cannot load the encoder"),
-        ("--task bad.tsv,mr=funql --output run", "bad.tsv, line 2"),
+        ("--task bad.tsv,mr=funql --output run", "bad.tsv, row 2"),
         ("--output run", "--task"),
     ],
 )

@@ -1,7 +1,5 @@
 """What users of transformers and Accelerate expect."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,8 +12,8 @@ from transformers.utils import PushToHubMixin
 from mr_corpora.source import parse_source
 from mr_forms import MrkitError
 from pointer_parser import PointerParser, PointerProcessor
-from pointer_parser.loading import load_parts, load_pipeline
-from pointer_parser.modeling_pointer import travelling_code
+from pointer_parser.remote_code import checkpoint_code
+from pointer_parser.storage.loading import load_parts, load_pipeline
 from pointer_parser.training import train
 from pointer_parser.training.recipe import load_recipe
 
@@ -49,7 +47,7 @@ def test_the_code_is_there_when_a_save_is_pushed(trained, monkeypatch):
     monkeypatch.setattr("transformers.modeling_utils.create_and_tag_model_card", lambda *_, **__: Card())
     monkeypatch.setattr("huggingface_hub.HfApi.create_repo", lambda *_, **__: Card())
     load_parts(trained)[0].save_pretrained("out", push_to_hub=True, repo_id="me/parser")
-    assert {path.name for path in uploaded} >= {"model.safetensors", *travelling_code()}
+    assert {path.name for path in uploaded} >= {"model.safetensors", *checkpoint_code()}
 
 
 class Card:
@@ -105,18 +103,3 @@ def test_processes_that_have_not_joined_are_refused(mrkit, monkeypatch, command)
     monkeypatch.setenv("WORLD_SIZE", "2")
     assert "torchrun" in mrkit.refusal(*command, "--output", "run")
     assert not Path("run").exists()
-
-
-def test_a_device_that_is_not_there(mrkit, trained):
-    assert "no device 'cuda:9'" in mrkit.refusal("parse", trained, "trails", "--task", TASK, "--device", "cuda:9")
-
-
-@pytest.mark.slow
-def test_the_auto_classes_know_the_parser_though_it_is_imported_first(trained):
-    code = (
-        "import sys, pointer_parser; assert 'torch' not in sys.modules; from transformers import AutoModelForSeq2SeqLM;"
-        "print(type(AutoModelForSeq2SeqLM.from_pretrained(sys.argv[1])).__module__)"
-    )
-    assert (
-        subprocess.check_output([sys.executable, "-c", code, trained], text=True) == "pointer_parser.modeling_pointer\n"
-    )

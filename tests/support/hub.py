@@ -33,6 +33,8 @@ class Hub:
         self.breaks_at, self.is_broken = None, False
         # What Xet's storage was sent, by path, and the tokens that came with it.
         self.stored, self.storage_tokens, self.storage_refusal = {}, set(), None
+        # The path of every GET and HEAD.
+        self.requests = []
         self.handler = type("Handler", (_Handler,), {"hub": self})
 
 
@@ -128,6 +130,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self.reply({"url": f"{self.address}/{'' if kind == 'model' else kind + 's/'}{name}"})
 
     def do_GET(self):
+        self.hub.requests.append(self.path)
         if self.is_down():
             return None
         if re.match(r"/v\d/", self.path):

@@ -3,9 +3,14 @@
 import re
 from typing import NamedTuple
 
+from mrkit.registering import METRICS
 from support.parsers import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "metric_iss" / "iss" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *(metric.folder / "README.md" for metric in METRICS.values()),
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 _FENCE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 

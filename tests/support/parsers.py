@@ -68,3 +68,21 @@ def exported(trained, tmp_path_factory):
     from pointer_parser.exporting import export
 
     return Path(export(trained, tmp_path_factory.mktemp("exported"))["folder"])
+
+
+@pytest.fixture(scope="session")
+def assistant(recipe, tmp_path_factory):
+    """A parser that knows its few rows of tool calls by heart. Do not change it."""
+    from pointer_parser.training import train
+    from support.tools import openai_tools, rows, write_json, write_rows
+
+    folder = tmp_path_factory.mktemp("assistant")
+    calls, tools = write_rows(folder / "rows.jsonl", rows()), write_json(folder / "tools.json", openai_tools())
+    train(
+        f"calls={calls},mr=json,schema={tools},dev={calls},test={calls}",
+        folder / "run",
+        recipe,
+        steps=150,
+        recombine=100,
+    )
+    return folder / "run"

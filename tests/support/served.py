@@ -8,8 +8,10 @@ from contextlib import closing, contextmanager
 
 
 @contextmanager
-def served(model):
-    command = [sys.executable, "-m", "mrkit", "serve", model, "--port", "0"]
+def served(model, *options, without=()):
+    """`without` are modules that it cannot import."""
+    program = f"import sys; sys.modules |= dict.fromkeys({without!r}); from mrkit.cli import main; main()"
+    command = [sys.executable, "-c", program, "serve", model, "--port", "0", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             announced = server.stderr.readline()

@@ -12,13 +12,15 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
-from pointer_parser.configuration_pointer import PointerParserConfig
-from pointer_parser.decoder import Decoder
-from pointer_parser.modeling_pointer import SPELLING_LENGTH, PointerParser
-from pointer_parser.task import Symbol, Task
+from pointer_parser.model.configuration import PointerParserConfig
+from pointer_parser.model.decoder import Decoder
+from pointer_parser.model.modeling import NAME_LENGTH, PointerParser, SymbolTable
+from pointer_parser.runtime.actions.vocabulary import FIRST_SYMBOL
+from pointer_parser.runtime.symbol import Symbol
+from pointer_parser.runtime.task import Task
+from pointer_parser.runtime.text.segmenter import SEGMENTER
+from pointer_parser.runtime.text.utterance import WORD_SHAPES
 from pointer_parser.training.recipe import Recipe
-from pointer_parser.utterance import WORD_SHAPES
-from pointer_parser.vocabulary import FIRST_SYMBOL
 
 Weights = dict[str, torch.Tensor]
 
@@ -48,7 +50,8 @@ def load_encoder(recipe: Recipe) -> tuple[PointerParserConfig, Any, Weights]:
         decoder_size=recipe.decoder_size,
         decoder_heads=recipe.decoder_heads,
         decoder_feedforward=recipe.decoder_feedforward,
-        parts_units=True,
+        segmenter=SEGMENTER,
+        splits_tokens=True,
         max_utterance_tokens=min(256, encoder_config.max_position_embeddings - 5),
     )
     weights = {f"encoder.{name}": tensor for name, tensor in encoder.state_dict().items()}
@@ -87,14 +90,15 @@ def build_model(
             if old is not None:
                 tensor[: len(old)] = old
         for task, table in zip(tasks, model.symbols, strict=True):
+            assert isinstance(table, SymbolTable)
             for index, symbol in enumerate(task.symbols, FIRST_SYMBOL):
-                pieces = _spelling(symbol, tokenizer)
-                table.get_buffer("spellings")[index, : len(pieces)] = torch.tensor(pieces)
+                pieces = _name_tokens(symbol, tokenizer)
+                table.name_tokens[index, : len(pieces)] = torch.tensor(pieces)
     return model
 
 
-def _spelling(symbol: Symbol, tokenizer: Any) -> list[int]:
+def _name_tokens(symbol: Symbol, tokenizer: Any) -> list[int]:
     """The encoder's tokens for the last words in a symbol, which are the most specific."""
     words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+|(?<![\w-])\d+", symbol.text[-200:])
     pieces: list[int] = tokenizer(" " + " ".join(words).lower(), add_special_tokens=False)["input_ids"] if words else []
-    return pieces[-SPELLING_LENGTH:]
+    return pieces[-NAME_LENGTH:]

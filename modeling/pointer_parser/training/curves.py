@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from pointer_parser.card import CURVES
+from pointer_parser.storage.records import CURVES
 
 
 def draw_curves(record: dict[str, Any], folder: Path) -> None:
@@ -22,6 +22,7 @@ def draw_curves(record: dict[str, Any], folder: Path) -> None:
         axes = figure.add_subplot(rows, columns, index + 1)
         for split, colour in [("train", "#94a3b8"), ("dev", "#2563eb")]:
             values = [point["tasks"][name][f"{split}_exact_match"] for point in history]
+            # Matplotlib draws nothing for a figure that is None.
             axes.plot([point["epoch"] for point in history], values, marker=".", color=colour, label=split)
         axes.set_title(name, parse_math=False)
         axes.set(ylim=(-2, 102), xlabel="epoch")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import pickle
 import shutil
@@ -13,22 +14,21 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
+from mr_corpora.atomic import contents, replacing
 from mr_forms import MrkitError
-from pointer_parser.card import CURVES
-from pointer_parser.fingerprints import FINGERPRINTS
-from pointer_parser.loading import model_type
-from pointer_parser.modeling_pointer import travelling_code
-from pointer_parser.records import HELD_OUT, RECORD, REHEARSAL, load_record, write_atomically
-from pointer_parser.task import CHECKPOINT_TYPE
-
-_PARSER_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", CURVES)
+from pointer_parser.remote_code import checkpoint_code
+from pointer_parser.runtime.task import CHECKPOINT_TYPE
+from pointer_parser.storage.loading import model_type
+from pointer_parser.storage.private import GITIGNORE, PRIVATE, UNFINISHED, ignore_private_files
+from pointer_parser.storage.records import CURVES, RECORD, load_record
+from pointer_parser.storage.sharing import CHECKPOINT_FILES
 
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.record_path = self.path / RECORD
-        self.work = self.path / "unfinished"
+        self.work = self.path / UNFINISHED
         self.start = self.work / "start"
         self.plan_path = self.work / "plan.pt"
         self.state_path = self.work / "state.pt"
@@ -61,13 +61,15 @@ class RunFolder:
                 f"Another run is training in {self.path}. Wait for it, or choose another folder."
             ) from None
         except OSError as error:
-            raise MrkitError(f"Cannot write to {self.path}: {error.strerror}.") from None
+            reason = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
+            raise MrkitError(f"Cannot write to {self.path}: {reason}.") from None
         try:
+            ignore_private_files(self.path)
             yield
         finally:
             is_stillborn = is_new and not self.plan_path.exists() and not self.is_finished
             if is_stillborn:
-                _remove(*(self.path / name for name in (HELD_OUT, REHEARSAL, FINGERPRINTS)))
+                _remove(*(self.path / name for name in (*PRIVATE, GITIGNORE)))
             lock.release()
             if is_stillborn or self.is_finished:
                 self._remove_work()
@@ -75,23 +77,20 @@ class RunFolder:
                 _remove_if_empty(self.path)
 
     def _refuse_if_used(self, resume: bool) -> None:
-        if not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir())):
+        if not self.path.exists() or (self.path.is_dir() and not contents(self.path)):
             return
         if not (self.is_finished and resume) and (self.is_finished or not self._is_unfinished):
             raise MrkitError(f"{self.path} already holds something. Choose a new or empty folder.")
         if not resume:
             raise MrkitError(f"{self.path} holds an unfinished run. Add --resume, or choose another folder.")
         if model_type(self.path) != CHECKPOINT_TYPE:
-            for path in (self.path / name for name in [RECORD, *_PARSER_FILES, *travelling_code()]):
+            for path in (self.path / name for name in [RECORD, CURVES, *CHECKPOINT_FILES, *checkpoint_code()]):
                 if path.exists():
                     raise MrkitError(f"The run would replace {path}, which it did not write. Move that file away.")
 
     def save(self, path: Path, content: dict[str, Any]) -> None:
-        try:
-            write_atomically(path, lambda file: torch.save(content, file))
-        except RuntimeError as error:
-            # torch's writer fails as it closes, and that would hide a Ctrl-C or a full disk.
-            raise error.__context__ or error from None
+        with replacing(path) as draft, draft.open("wb") as file:
+            torch.save(content, file)
 
     def load(self, path: Path, remedy: str) -> dict[str, Any]:
         try:
@@ -108,6 +107,8 @@ class RunFolder:
         """Anything that the user put there stays."""
         states = [self.plan_path, self.state_path]
         _remove(*states, *(path.with_name(path.name + ".partial") for path in states), self.start, self._lock_path)
+        # A run that is killed as it saves leaves a draft, which holds as much as the file would.
+        _remove(*(set(self.work.iterdir()) - set(contents(self.work))))
         _remove_if_empty(self.work)
 
 

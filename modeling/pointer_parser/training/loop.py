@@ -16,12 +16,13 @@ from accelerate.utils import broadcast_object_list
 
 from mr_forms import MrkitError
 from mr_forms.progress import progress
-from pointer_parser.calibrating import LEAST_ROWS, Calibrator, Evidence
+from pointer_parser.evaluation.calibrating import LEAST_ROWS, Calibrator, Evidence
+from pointer_parser.runtime.confidence import Calibration, Scope
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.learner import Learner
 from pointer_parser.training.monitoring import measure, parser_of
 from pointer_parser.training.plan import Plan
-from pointer_parser.training.sampling import Batches, Standing, draw_task, epoch_of
+from pointer_parser.training.sampling import Batches, TaskState, draw_task, epoch_of
 
 logger = logging.getLogger("mrkit")
 
@@ -108,11 +109,11 @@ class Loop:
         per_epoch = sum(math.ceil(len(tasks[index].features) / self.rows_per_step) for index in group)
         epoch, epochs = epoch_of(position.step, steps, per_epoch)
         last = position.history[-1]["tasks"] if position.history else {}
-        standings = [
-            Standing(len(task.features), last.get(task.name, {}).get("dev_loss", 1.0), epoch, epochs)
+        states = [
+            TaskState(len(task.features), last.get(task.name, {}).get("dev_loss") or 1.0, epoch, epochs)
             for task in map(tasks.__getitem__, group)
         ]
-        return group[draw_task(recipe.sampling, standings, recipe.seed, position.step)]
+        return group[draw_task(recipe.sampling, states, recipe.seed, position.step)]
 
     def _step(self, steps: int) -> float:
         position = self.position
@@ -128,7 +129,7 @@ class Loop:
 
     def run(self) -> None:
         position, steps, recipe = self.position, self.plan.steps, self.recipe
-        has_last_pass = any(task.late for task in self.plan.tasks)
+        has_last_pass = any(task.last_pass for task in self.plan.tasks)
         turn = steps - math.ceil(recipe.last_pass_share * steps) * has_last_pass
         stops = {math.ceil(turn * (index + 1) / recipe.evaluations) for index in range(recipe.evaluations)} | {steps}
         saved = counted = time.monotonic()
@@ -156,11 +157,17 @@ class Loop:
         if self.accelerator.is_main_process and not position.calibrations:
             parser = parser_of(learner.to_evaluate(position.step, self.plan.steps), learner.processor)
             for task in self.plan.tasks:
-                if task.late and len((evidence := Evidence(**task.evidence)).dev) >= LEAST_ROWS:
-                    position.calibrations[task.name] = Calibrator(parser, parser.task_index(task.name)).fit(evidence)
+                if task.last_pass and len((evidence := Evidence(**task.evidence)).dev) >= LEAST_ROWS:
+                    calibrator = Calibrator(parser, parser.task_index(task.name))
+                    fitted = calibrator.fit(evidence, self.inherited_scope(task.name))
+                    position.calibrations[task.name] = fitted.to_data()
         if self.accelerator.is_main_process:
             logger.info("The last %d steps learn from the dev rows too.", self.plan.steps - position.step)
         self._arrange(is_last_pass=True)
+
+    def inherited_scope(self, task: str) -> Scope | None:
+        """That of the parser being fine-tuned, if it has out-of-scope prototypes that nothing here could make again."""
+        return Calibration.from_data(self.plan.about.get("inherited_scopes", {}).get(task, {})).scope
 
     def _has_stalled(self) -> bool:
         return 0 < self.recipe.patience < len(self.position.history) - self.position.best
@@ -170,9 +177,11 @@ class Loop:
         model = learner.to_evaluate(position.step, self.plan.steps)
         is_main = self.accelerator.is_main_process
         results = self._agreed(
-            {task.name: measure(model, learner.processor, task) for task in tasks} if is_main else None
+            {task.name: measure(model, learner.processor, task, self._is_last_pass) for task in tasks}
+            if is_main
+            else None
         )
-        if not all(math.isfinite(result["dev_loss"]) for result in results.values()):
+        if not all(math.isfinite(result["dev_loss"] or 0) for result in results.values()):
             raise DivergenceError(f"The dev loss is not finite after step {position.step}.")
         passes = sum(position.rows_seen) / sum(len(task.features) for task in tasks)
         position.history.append({"step": position.step, "epoch": round(passes, 3), "tasks": results})
@@ -182,21 +191,22 @@ class Loop:
             position.best = len(position.history) - 1
             position.best_weights = {name: weight.to("cpu", copy=True) for name, weight in learner.averages.items()}
         flat = {f"{name}/{key}": value for name, result in results.items() for key, value in result.items()}
-        self.accelerator.log(flat, step=position.step)
+        self.accelerator.log({key: value for key, value in flat.items() if value is not None}, step=position.step)
         if is_main and not self._is_last_pass:
-            figures = ", ".join(f"{name} {result['dev_exact_match']:.1f}" for name, result in results.items())
-            logger.info("Step %d of %d, dev exact match: %s", position.step, self.plan.steps, figures)
+            figures = [f"{task.name} {results[task.name]['dev_exact_match']:.1f}" for task in tasks if task.dev]
+            shown = f", dev exact match: {', '.join(figures)}" if figures else ""
+            logger.info("Step %d of %d%s", position.step, self.plan.steps, shown)
 
     def _merit_to_keep(self) -> float:
         """Later weights have learned from more, so they are kept unless they are worse by more than chance."""
         best = max(self._merit(point["tasks"]) for point in self.position.history)
-        if self.recipe.keep == "dev-loss" or self.recipe.patience:
-            return best
         rows = sum(len(task.dev) for task in self.plan.tasks)
+        if self.recipe.keep == "dev-loss" or self.recipe.patience or not rows:
+            return best
         share = best / 100 / rows
         return best - 100 * math.sqrt(rows * max(share * (1 - share), 0))
 
     def _merit(self, results: dict[str, dict[str, float]]) -> float:
         """Tasks count by their dev rows, so that the noise of a small one does not decide."""
         key, sign = ("dev_loss", -1) if self.recipe.keep == "dev-loss" else ("dev_exact_match", 1)
-        return round(sign * sum(len(task.dev) * results[task.name][key] for task in self.plan.tasks), 6)
+        return round(sign * sum(len(task.dev) * results[task.name][key] for task in self.plan.tasks if task.dev), 6)

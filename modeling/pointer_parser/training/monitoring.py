@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
-from pointer_parser.modeling_pointer import PointerParser
-from pointer_parser.parsing import Parser
-from pointer_parser.pipeline_pointer import TorchEngine
-from pointer_parser.processing_pointer import PointerProcessor
-from pointer_parser.training.plan import TaskData
-from pointer_parser.vocabulary import UNKNOWN
+from pointer_parser.model.modeling import PointerParser
+from pointer_parser.model.pipeline import TorchEngine
+from pointer_parser.model.processing import PointerProcessor
+from pointer_parser.runtime.actions.vocabulary import UNKNOWN
+from pointer_parser.runtime.parser import Parser
+from pointer_parser.training.plan import TaskDataset
 
 _BATCH = 64
 
 
 @torch.no_grad()
-def measure(model: PointerParser, processor: PointerProcessor, task: TaskData) -> dict[str, float]:
+def measure(
+    model: PointerParser, processor: PointerProcessor, task: TaskDataset, is_last_pass: bool
+) -> dict[str, float | None]:
+    """The dev figures are None where no dev row is left that the model has not been trained on."""
+    dev = [] if is_last_pass and task.last_pass else task.dev
     return {
-        "dev_loss": _loss(model, processor, task.name, task.dev),
-        "dev_exact_match": _exact_match(model, processor, task.name, task.dev),
+        "dev_loss": _loss(model, processor, task.name, dev) if dev else None,
+        "dev_exact_match": _exact_match(model, processor, task.name, dev) if dev else None,
         "train_exact_match": _exact_match(model, processor, task.name, task.train_sample),
     }
 
@@ -48,10 +51,10 @@ def _exact_match(
     index = processor.config.task_index(task)
     right = 0
     for chosen in _batches(rows):
-        batch = processor.collate([processor.encode(utterance, task=task) for utterance, _ in chosen])
-        inputs: dict[str, Any] = {key: tensor.to(model.device) for key, tensor in batch.items()}
-        for (utterance, gold), (best, *_) in zip(chosen, model.generate(**inputs), strict=True):
-            right += _is_right(processor.decode(best.actions, utterance, task), gold, utterance, processor, index)
+        inputs = processor([utterance for utterance, _ in chosen], task=task, return_tensors="pt").to(model.device)
+        forms = processor.batch_decode(model.generate(**inputs, num_beams=1), inputs)
+        for (utterance, gold), form in zip(chosen, forms, strict=True):
+            right += _is_right(form, gold, utterance, processor, index)
     return 100 * right / len(rows)
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from pointer_parser.processing_pointer import Features
+from pointer_parser.model.processing import Features
 from pointer_parser.training.folder import RunFolder
-from pointer_parser.training.recipe import NONE, Recipe
+from pointer_parser.training.recipe import Recipe
+
+_RENAMED_SINCE_FORMAT_2 = {"late": "last_pass"}
 
 
 @dataclass
-class TaskData:
+class TaskDataset:
     name: str
     features: list[Features]
     # Utterances and forms on which progress is measured.
@@ -23,23 +25,25 @@ class TaskData:
     recombined: list[Features] = field(default_factory=list)
     recombined_share: float = 0.0
     # The dev rows that were set aside from its training rows, and join them for the last pass.
-    late: list[Features] = field(default_factory=list)
+    last_pass: list[Features] = field(default_factory=list)
     # The fields of the `Evidence` on which it is calibrated.
     evidence: dict[str, Any] = field(default_factory=dict)
 
     def pool(self, is_last_pass: bool) -> list[Features]:
-        """What batches are drawn from. Late rows count twice, as they have less time."""
-        real = self.features + self.late * 2 * is_last_pass
+        """What batches are drawn from. The rows of the last pass count twice, as they have less time."""
+        real = self.features + self.last_pass * 2 if is_last_pass else self.features
         if not self.recombined:
             return real
-        wanted = len(self.recombined) * (1 - self.recombined_share) / self.recombined_share
-        return real * max(round(wanted / len(real)), 1) + self.recombined
+        # Real rows are repeated until the made ones have no more than their share.
+        wanted = round(len(self.recombined) * (1 - self.recombined_share) / self.recombined_share)
+        count = max(wanted, len(real))
+        return [real[index * len(real) // count] for index in range(count)] + self.recombined
 
 
 @dataclass
 class Plan:
     recipe: Recipe
-    tasks: list[TaskData]
+    tasks: list[TaskDataset]
     # What goes into the run's record: the request, and each task's data.
     about: dict[str, Any]
     steps: int = 0
@@ -51,7 +55,10 @@ class Plan:
     @classmethod
     def load(cls, folder: RunFolder) -> Plan:
         saved = folder.load(folder.plan_path, "Start the run again in a new folder.")
-        tasks = [TaskData(**task) for task in saved["tasks"]]
+        tasks = [
+            TaskDataset(**{_RENAMED_SINCE_FORMAT_2.get(key, key): stored for key, stored in task.items()})
+            for task in saved["tasks"]
+        ]
         # A run from an earlier release goes on without what was added since.
-        recipe = Recipe(**{"rewrite": NONE, "recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
+        recipe = Recipe(**{"recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
         return cls(recipe, tasks, saved["about"], saved["steps"])

@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from mr_corpora.atomic import replacing
 from mr_corpora.source import Source
 from mr_corpora.splits import DEV, TEST, TRAIN, hold_out
 from mr_forms import MrkitError
-from pointer_parser.fingerprints import Fingerprints, fingerprints_of
-from pointer_parser.lexicon import Lexicon
-from pointer_parser.lexicon_rows import with_lexicon
-from pointer_parser.loading import find_folder, load_parts
-from pointer_parser.processing_pointer import PointerProcessor
-from pointer_parser.records import save_rows
-from pointer_parser.task import Task
+from pointer_parser.model.processing import PointerProcessor
+from pointer_parser.runtime.confidence import Calibration
+from pointer_parser.runtime.lexicon_rows import with_lexicon
+from pointer_parser.runtime.task import Task
+from pointer_parser.runtime.text.lexicon import Lexicon
+from pointer_parser.storage.fingerprints import Fingerprints
+from pointer_parser.storage.loading import find_folder, load_parts
+from pointer_parser.storage.private import save_examples, save_private_rewrites, save_rows
+from pointer_parser.storage.records import brings_own_data, encoder_name
 from pointer_parser.training.building import build_model, load_encoder
-from pointer_parser.training.feeding import Lesson
+from pointer_parser.training.dataset import DatasetBuilder
 from pointer_parser.training.folder import RunFolder
+from pointer_parser.training.form_spacing import learn_form_spacing
 from pointer_parser.training.inheriting import Inheritance
+from pointer_parser.training.language import set_languages, warn_of_english_encoder, with_encoder_for
 from pointer_parser.training.plan import Plan
+from pointer_parser.training.processes import launched_processes
 from pointer_parser.training.recipe import Recipe
 from pointer_parser.training.rewriting import choose_chains
-from pointer_parser.training.tasks import TaskRows, choose_late_rows, guard_against_leaks, read_sources
+from pointer_parser.training.sampling import expected_rows
+from pointer_parser.training.tasks import (
+    TaskRows,
+    choose_last_pass_rows,
+    choose_unseen_dev_rows,
+    guard_against_leaks,
+    read_sources,
+)
 
 
 def make_plan(
@@ -41,64 +55,92 @@ def make_plan(
     if start:
         trained, tokenizer = load_parts(start)
         config, weights = trained.config, trained.state_dict()
-        earlier = Inheritance(find_folder(start), config)
+        earlier = Inheritance(find_folder(start), config, rows)
         recipe = earlier.fit_recipe(recipe, asked, [task.name for task in rows])
         rows = earlier.join(rows, recipe.rehearsal_rows, skip_invalid)
-        fingerprints = earlier.fingerprints
+        known, fingerprints = earlier.tasks, earlier.fingerprints
+        set_languages(rows, known, recipe.language)
+        warn_of_english_encoder(rows, recipe)
     else:
         rows = [replace(task, splits=hold_out(task.splits, task.name)) for task in rows]
+        set_languages(rows, {}, recipe.language)
+        recipe = recipe if "encoder" in asked else with_encoder_for(rows, recipe)
         recipe = recipe.for_rows(sum(len(task.splits[TRAIN]) for task in rows))
         config, tokenizer, weights = load_encoder(recipe)
-        recipe = replace(recipe, encoder_layers=config.encoder_config.num_hidden_layers)
-        fingerprints = Fingerprints()
+        layers = config.encoder_config.num_hidden_layers
+        recipe = replace(recipe, encoder=encoder_name(recipe.encoder), encoder_layers=layers)
+        known, fingerprints = {}, Fingerprints()
     guard_against_leaks(rows)
+    choose_unseen_dev_rows(rows, fingerprints)
     if recipe.last_pass_share and recipe.keep == "dev-exact-match" and not recipe.patience:
-        choose_late_rows(rows, fingerprints)
+        choose_last_pass_rows(rows, fingerprints)
 
-    known = {task.name: task for task in config.read_tasks()}
     chains = choose_chains(rows, known, recipe.rewrite, "rewrite" in asked)
     reader = PointerProcessor(config, tokenizer).reader
     taught = [task for task in rows if task.splits[TRAIN]]
-    lessons = {task.name: Lesson(task, known.get(task.name), reader, chains.get(task.name)) for task in taught}
-    tasks = _learned_tasks(known, lessons, lexicon)
+    builders = {task.name: DatasetBuilder(task, known.get(task.name), reader, chains.get(task.name)) for task in taught}
+    tasks = _learned_tasks(known, builders, lexicon)
     model = build_model(config, tokenizer, weights, tasks, recipe)
     processor = PointerProcessor(model.config, tokenizer)
-    model.save_pretrained(folder.start)
-    processor.save_pretrained(folder.start)
+    with replacing(folder.start) as draft:
+        model.save_pretrained(draft)
+        processor.save_pretrained(draft)
 
-    seen = set(fingerprints.trained)
+    save_private_rewrites(folder.path, tasks)
     for task in rows:
-        _save_own_rows(task, lessons.get(task.name), recipe, folder, model.config.task_index(task.name))
+        _save_own_rows(task, builders.get(task.name), recipe, folder, model.config.task_index(task.name))
         _add_fingerprints(task, fingerprints)
     fingerprints.save(folder.path)
 
-    taken = fingerprints.trained.union(*map(fingerprints.held_by, fingerprints.held_out))
-    data = {name: lesson.data(processor, recipe, seen, taken) for name, lesson in lessons.items()}
+    taken = fingerprints.all_hashes()
+    drawn = _rows_drawn(taught, recipe)
+    data = {name: builder.data(processor, recipe, taken, drawn[name]) for name, builder in builders.items()}
     about = dict(earlier.rows.record["tasks"]) if start else {}
     for task in filter(lambda task: task.source, rows):
-        added: dict[str, object] = {"recombined": len(data[task.name].recombined), "late": len(task.late)}
+        added: dict[str, object] = {"recombined": len(data[task.name].recombined)}
         added["rewrites"] = chains[task.name].names if task.name in chains else []
         about[task.name] = (earlier.describe(task) if start else task.description) | added
-    return Plan(recipe, list(data.values()), {"tasks": about})
+    own_data = any(map(brings_own_data, sources)) or bool(lexicon) or bool(start and earlier.rows.record["own_data"])
+    scopes = earlier.inherited_scopes() if start else {}
+    return Plan(recipe, list(data.values()), {"tasks": about, "own_data": own_data, "inherited_scopes": scopes})
 
 
-def _learned_tasks(known: dict[str, Task], lessons: dict[str, Lesson], lexicon: Lexicon | None) -> list[Task]:
-    tasks = known | {name: lesson.task for name, lesson in lessons.items()}
-    for gained in with_lexicon(list(tasks.values()), lexicon) if lexicon else ():
-        lesson = lessons.get(gained.name)
-        tasks[gained.name] = lesson.learn_with(gained.lexicon) if lesson else gained
-    return list(tasks.values())
+def _rows_drawn(tasks: Sequence[TaskRows], recipe: Recipe) -> dict[str, float]:
+    """By task, how many rows the run will take from it. Infinite where that is not known yet, or not needed."""
+    sizes = {task.name: len(task.splits[TRAIN]) for task in tasks if task.source}
+    drawn = {task.name: math.inf for task in tasks}
+    if recipe.minutes:
+        return drawn
+    rows_per_step = recipe.batch_size * recipe.accumulation * launched_processes()
+    in_run = recipe.planned_steps(list(sizes.values()), rows_per_step) * rows_per_step
+    return drawn | dict(zip(sizes, expected_rows(recipe.sampling, list(sizes.values()), in_run), strict=True))
 
 
-def _save_own_rows(task: TaskRows, lesson: Lesson | None, recipe: Recipe, folder: RunFolder, index: int) -> None:
+def _learned_tasks(known: dict[str, Task], builders: dict[str, DatasetBuilder], lexicon: Lexicon | None) -> list[Task]:
+    tasks = known | {name: builder.task for name, builder in builders.items()}
+    brought = {name: own for name, builder in builders.items() if (own := builder.rows.lexicon())}
+    tasks |= {name: with_lexicon([tasks[name]], own)[0] for name, own in brought.items()}
+    for gained in with_lexicon(list(tasks.values()), lexicon) if lexicon else [tasks[name] for name in brought]:
+        builder = builders.get(gained.name)
+        tasks[gained.name] = builder.learn_with(gained.lexicon) if builder else gained
+    for name in builders.keys() - known.keys():
+        forms = [row.target for row in builders[name].rows.splits[TRAIN]]
+        tasks[name] = replace(tasks[name], form_spacing=learn_form_spacing(tasks[name], forms))
+    # An earlier fit belongs to the earlier weights.
+    return [replace(task, calibration=Calibration()) for task in tasks.values()]
+
+
+def _save_own_rows(
+    task: TaskRows, builder: DatasetBuilder | None, recipe: Recipe, folder: RunFolder, index: int
+) -> None:
     for split in (DEV, TEST):
         save_rows(folder.path, index, split, filter(task.is_own, task.splits[split]))
-    if lesson:
-        save_rows(folder.path, index, TRAIN, lesson.rehearsal_sample(recipe.rehearsal_rows))
+    save_examples(folder.path, index, task.out_of_scope)
+    if builder:
+        save_rows(folder.path, index, TRAIN, builder.rehearsal_sample(recipe.rehearsal_rows))
 
 
 def _add_fingerprints(task: TaskRows, fingerprints: Fingerprints) -> None:
-    fingerprints.trained |= fingerprints_of([*task.splits[TRAIN], *task.late])
-    held_out = fingerprints.held_out.setdefault(task.name, {DEV: set(), TEST: set()})
+    fingerprints.trained.add([*task.splits[TRAIN], *task.last_pass])
     for split in (DEV, TEST):
-        held_out[split] |= fingerprints_of(task.splits[split])
+        fingerprints.held(task.name, split).add(task.splits[split])

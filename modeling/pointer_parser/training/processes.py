@@ -17,6 +17,9 @@ from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_lis
 
 from mr_forms import MrkitError
 from mr_forms.errors import unknown
+from pointer_parser.model.devices import has_default_gpu
+from pointer_parser.storage.loading import check_device
+from pointer_parser.training.cpu import computes_in_bf16
 
 _Result = TypeVar("_Result")
 
@@ -39,13 +42,22 @@ def check_trackers(names: Sequence[str]) -> None:
             raise MrkitError(f"The tracker '{name}' is not installed. Run: pip install {package}")
 
 
+def _chosen_device(name: str | None) -> torch.device | None:
+    """None leaves the choice of a GPU to Accelerate."""
+    if name is None:
+        return torch.device("cpu") if parse_flag_from_env("ACCELERATE_USE_CPU") or not has_default_gpu() else None
+    check_device(name)
+    device = torch.device(name)
+    if device.index is not None and launched_processes() > 1:
+        raise MrkitError(f"Several processes cannot share the device {device}. Name its kind alone: {device.type}.")
+    return device
+
+
 class Processes:
-    def __init__(self) -> None:
-        launched = launched_processes()
+    def __init__(self, device: str | None) -> None:
+        launched, chosen = launched_processes(), _chosen_device(device)
         # Unless it is told to use the CPU, Accelerate takes each of several CPU processes for the only one.
-        self._on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or (
-            launched > 1 and not torch.accelerator.is_available()
-        )
+        self._on_cpu = chosen is not None and chosen.type == "cpu"
         try:
             self.state = PartialState(self._on_cpu, timeout=_PATIENCE)
         except ValueError as error:
@@ -55,6 +67,8 @@ class Processes:
                 f"WORLD_SIZE is {launched}, but the processes have not joined, and each would write the same folder. "
                 "Start them with torchrun, or unset WORLD_SIZE."
             )
+        if chosen is not None and self.state.num_processes == 1:
+            self.state.device = chosen
 
     def on_main(self, work: Callable[[], _Result]) -> _Result:
         """Do the work in the main process. All wait for it, and all get its result or its refusal."""
@@ -71,12 +85,16 @@ class Processes:
             raise MrkitError(refusal)
         return result  # type: ignore[no-any-return]
 
+    def _automatic_precision(self) -> str | None:
+        """None leaves the choice to `accelerate launch`."""
+        is_open = self.state.device.type == "cpu" and "ACCELERATE_MIXED_PRECISION" not in os.environ
+        return "bf16" if is_open and computes_in_bf16() else None
+
     def accelerator(self, mixed_precision: str, trackers: Sequence[str], logs: Path) -> Accelerator:
         try:
             return Accelerator(
                 cpu=self._on_cpu,
-                # None leaves the choice to `accelerate launch`.
-                mixed_precision=None if mixed_precision == "auto" else mixed_precision,
+                mixed_precision=self._automatic_precision() if mixed_precision == "auto" else mixed_precision,
                 log_with=list(trackers) or None,
                 project_dir=logs,
                 kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
@@ -86,18 +104,17 @@ class Processes:
 
 
 @contextmanager
-def processes() -> Iterator[Processes]:
-    """Accelerate keeps one precision for a whole program. A run gets its own, and leaves the program's as it was."""
-    shared = AcceleratorState._shared_state
-    before = dict(shared)
-    shared.clear()
+def processes(device: str | None = None) -> Iterator[Processes]:
+    """Accelerate keeps one device and precision for a whole program. A run gets its own, and leaves the program's."""
+    states = [(shared, dict(shared)) for shared in (AcceleratorState._shared_state, PartialState._shared_state)]
+    AcceleratorState._shared_state.clear()
     was_joined = torch.distributed.is_available() and torch.distributed.is_initialized()
     group = None
     try:
-        yield (group := Processes())
+        yield (group := Processes(device))
     finally:
-        shared.clear()
-        shared.update(before)
-        if group and group.state.num_processes > 1 and not was_joined:
+        if group and not was_joined:
             group.state.destroy_process_group()
-            PartialState._reset_state()
+        for shared, before in states:
+            shared.clear()
+            shared.update(before)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -14,7 +15,7 @@ from mr_corpora.files.text import read_text
 from mr_forms import MrkitError
 from mr_forms.errors import unknown
 from mr_forms.rewrites.rewrite import all_rewrites
-from pointer_parser.configuration_pointer import ARCHITECTURES
+from pointer_parser.model.configuration import ARCHITECTURES
 from pointer_parser.training.sampling import SAMPLERS
 
 AUTO, NONE, ADVISED = "auto", "none", "advised"
@@ -51,6 +52,7 @@ _MAY_BE_ZERO = (
     "tagging",
     "scant_rows",
 )
+_LANGUAGE_CODE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 _BUDGETS = ("steps", "epochs", "minutes")
 # Without a budget, a task of n rows is shown this many times the square root of n.
 _ROWS_PER_ROOT = 1300
@@ -62,6 +64,7 @@ class Recipe:
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_layers: int = 3
+    language: str = AUTO
     freeze_word_embeddings: bool = True
     architecture: str = "1-to-1"
     decoder_layers: int = 2
@@ -84,7 +87,7 @@ class Recipe:
     warmup_share: float = 0.06
     average_share: float = 0.05
 
-    rewrite: str = AUTO
+    rewrite: str = NONE
     recombine: int = 12000
     recombined_share: float = 0.6
     tagging: float = 0.5
@@ -109,6 +112,8 @@ class Recipe:
         for field in fields(self):
             _check(field.name, getattr(self, field.name), type(field.default))
         named_rewrites(self.rewrite)
+        if self.language != AUTO and not _LANGUAGE_CODE.fullmatch(self.language):
+            raise MrkitError(f"language must be {AUTO}, or a code such as de or pt-BR, not {self.language!r:.40}.")
         if self.decoder_size % self.decoder_heads:
             raise MrkitError(f"decoder_size ({self.decoder_size}) must be a multiple of decoder_heads.")
         if sum(bool(getattr(self, name)) for name in _BUDGETS) > 1:
@@ -119,7 +124,12 @@ class Recipe:
         own = self.encoder, self.encoder_layers, self.encoder_learning_rate
         if count >= self.scant_rows or own != (Recipe.encoder, Recipe.encoder_layers, Recipe.encoder_learning_rate):
             return self
-        return replace(self, encoder_layers=0, encoder_learning_rate=self.encoder_learning_rate / 2)
+        return self.with_whole_encoder(self.encoder)
+
+    def with_whole_encoder(self, name: str) -> Recipe:
+        """A deeper encoder needs a lower rate."""
+        rate = min(self.encoder_learning_rate, Recipe.encoder_learning_rate / 2)
+        return replace(self, encoder=name, encoder_layers=0, encoder_learning_rate=rate)
 
     def planned_steps(self, sizes: Sequence[int], rows_per_step: int) -> int:
         """The number of steps, unless `minutes` decides it."""

@@ -14,8 +14,8 @@ from mr_forms import MrkitError
 from mr_forms.progress import progress
 from mr_forms.rewrites import Chain, fit_rewrites
 from mr_forms.rewrites.rewrite import trainable_names
-from pointer_parser.task import Task
-from pointer_parser.task_rewrites import TaskRewrites
+from pointer_parser.runtime.actions.rewrites import TaskRewrites
+from pointer_parser.runtime.task import Task
 from pointer_parser.training.recipe import ADVISED, AUTO, NONE, named_rewrites
 from pointer_parser.training.tasks import TaskRows
 
@@ -36,7 +36,7 @@ def choose_chains(
         if task.source:
             _refuse_others(task, kept.names, setting, is_asked)
         if kept.names:
-            chains[task.name] = Chain(task.formalism, kept.data)
+            chains[task.name] = _kept_chain(task, kept)
     for task in (task for task in given if task.name not in known):
         if chain := _fitted(task, setting):
             chains[task.name] = chain
@@ -44,6 +44,15 @@ def choose_chains(
         if task.name in chains:
             logger.info("%s: learning through the rewrites %s.", task.name, ", ".join(chains[task.name].names))
     return chains
+
+
+def _kept_chain(task: TaskRows, kept: TaskRewrites) -> Chain:
+    """A shared parser lacks what its rewrites remember of its rows' words. That is fitted again on the rows at hand."""
+    remembered, rows = kept.data["remembered"], task.splits[TRAIN]
+    if rows and remembered.keys() < set(kept.names):
+        forms, utterances = [row.target for row in rows], [row.utterance for row in rows]
+        remembered = fit_rewrites(kept.names, task.formalism, forms, utterances).to_data()["remembered"] | remembered
+    return Chain(task.formalism, kept.data | {"remembered": remembered})
 
 
 def rewritten_forms(name: str, rows: Sequence[Row], chain: Chain | None) -> list[str]:
@@ -73,7 +82,7 @@ def _refuse_unsuitable(names: Sequence[str], tasks: Sequence[TaskRows]) -> None:
 
 def _refuse_others(task: TaskRows, kept: list[str], setting: str, is_asked: bool) -> None:
     wanted = _suitable(task, named_rewrites(setting))
-    if wanted == kept or not (wanted or setting == NONE):
+    if wanted == kept or not (wanted or (setting == NONE and is_asked)):
         return
     conflict = (
         f"Fine-tuning keeps the rewrites of '{task.name}' ({', '.join(kept) or NONE}), so they cannot be {setting}."

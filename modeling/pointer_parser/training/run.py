@@ -9,12 +9,14 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
-from mr_corpora.source import Source, parse_source
+from mr_corpora.source import OPTIONS, named_tasks, source_of
 from mr_forms import MrkitError
-from pointer_parser.lexicon_file import checksum, read_lexicon
-from pointer_parser.loading import load_parts
-from pointer_parser.processing_pointer import PointerProcessor
-from pointer_parser.records import load_record
+from pointer_parser.model.processing import PointerProcessor
+from pointer_parser.runtime.actions.rewrites import with_private_rewrites
+from pointer_parser.storage.lexicon_file import checksum, read_lexicon
+from pointer_parser.storage.loading import load_parts
+from pointer_parser.storage.private import LOGS
+from pointer_parser.storage.records import load_record
 from pointer_parser.training.finishing import finish, save_best
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.learner import Learner
@@ -28,7 +30,7 @@ logger = logging.getLogger("mrkit")
 
 
 def train(
-    tasks: Sequence[str | Source],
+    tasks: Any,
     output: str | os.PathLike[str],
     recipe: str | os.PathLike[str] | Recipe = "laptop",
     *,
@@ -37,18 +39,19 @@ def train(
     resume: bool = False,
     skip_invalid: bool = False,
     half: bool = False,
+    device: str | None = None,
     trackers: Sequence[str] = (),
-    command: str | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Train a parser on the SOURCEs in `tasks`, save it in `output`, and return the record of the run.
+    """Train a parser on `tasks`, save it in `output`, and return the record of the run.
 
-    `settings` change the recipe. `start` is a parser to fine-tune. `half` stores the weights as fp16.
-    `lexicon` is a file of known values, which is stored with the parser.
+    `tasks` are SOURCEs, or `{name: rows}`. `settings` are a SOURCE's options, for every task, or change the recipe.
+    `start` is a parser to fine-tune. `half` stores the weights as fp16.
+    `lexicon` is a file of known values, which is stored with the parser. `device` is as for `load_parser`.
     """
     folder = RunFolder(output)
-    listed = [tasks] if isinstance(tasks, str) else tasks
-    sources = [parse_source(task) if isinstance(task, str) else task for task in listed]
+    options = {key: settings.pop(key) for key in list(settings) if key.replace("_", "-") in OPTIONS}
+    sources = [source_of(task, name, **options).for_training() for name, task in named_tasks(tasks)]
     chosen = load_recipe(recipe, **settings)
     asked = {name for name, setting in settings.items() if setting is not None}
     origin = os.fspath(start) if start else None
@@ -64,15 +67,18 @@ def train(
             return None
         if folder.plan_path.exists():
             plan = Plan.load(folder)
-            _refuse_changes(plan, request if sources else _not_default(request, asked), folder)
+            stated = _not_default(request, asked)
+            # A run that began in format 2 had another default for `rewrite`.
+            compared = [key for key in request if key in stated or (sources and key != "rewrite")]
+            _refuse_changes(plan, {key: request[key] for key in compared}, folder)
             return plan
         if not sources:
             raise MrkitError("Name what to train on, with --task SOURCE.")
         plan = make_plan(sources, chosen, asked, origin, skip_invalid, folder, known)
-        plan.about |= {"request": request, "command": command, "half": half}
+        plan.about |= {"request": request, "half": half}
         return plan
 
-    with processes() as group, ExitStack() as claim:
+    with processes(device) as group, ExitStack() as claim:
         if plan := group.on_main(settle_plan):
             _follow(plan, folder, group, trackers)
     return load_record(folder.path)
@@ -94,8 +100,9 @@ def _refuse_changes(plan: Plan, request: Mapping[str, Any], folder: RunFolder) -
 
 
 def _follow(plan: Plan, folder: RunFolder, group: Processes, trackers: Sequence[str]) -> None:
-    accelerator = group.accelerator(plan.recipe.mixed_precision, trackers, folder.path / "logs")
+    accelerator = group.accelerator(plan.recipe.mixed_precision, trackers, folder.path / LOGS)
     model, tokenizer = load_parts(folder.start)
+    model.config.store_tasks(with_private_rewrites(model.config.read_tasks(), folder.path))
     loop = Loop(plan, Learner(model, PointerProcessor(model.config, tokenizer), plan.recipe, accelerator), folder)
     if not plan.steps:
         plan.steps = loop.count_steps()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 
-class Standing(NamedTuple):
+class TaskState(NamedTuple):
     """What a sampler may know of a task."""
 
     rows: int
@@ -24,12 +24,12 @@ def epoch_of(step: int, steps: int, per_epoch: int) -> tuple[int, int]:
     return step // length + 1, math.ceil(steps / length)
 
 
-def _annealed(task: Standing) -> float:
+def _annealed(task: TaskState) -> float:
     return float(task.rows ** (1 - 0.8 * (task.epoch - 1) / max(task.epochs - 1, 1)))
 
 
 # A task's weight under each strategy of the paper's section 4.1.
-SAMPLERS: dict[str, Callable[[Standing], float]] = {
+SAMPLERS: dict[str, Callable[[TaskState], float]] = {
     "uniform": lambda task: 1.0,
     "proportional": lambda task: task.rows,
     "log-proportional": lambda task: math.log(task.rows),
@@ -41,12 +41,17 @@ SAMPLERS: dict[str, Callable[[Standing], float]] = {
 }
 
 
-def probabilities(sampler: str, tasks: Sequence[Standing]) -> list[float]:
+def probabilities(sampler: str, tasks: Sequence[TaskState]) -> list[float]:
     weights = [SAMPLERS[sampler](task) for task in tasks]
     return [weight / sum(weights) if any(weights) else 1 / len(weights) for weight in weights]
 
 
-def draw_task(sampler: str, tasks: Sequence[Standing], seed: int, step: int) -> int:
+def expected_rows(sampler: str, sizes: Sequence[int], rows_in_run: float) -> list[float]:
+    """How many of a run's rows each task gives, if the sampler keeps its first weights."""
+    return [chance * rows_in_run for chance in probabilities(sampler, [TaskState(size) for size in sizes])]
+
+
+def draw_task(sampler: str, tasks: Sequence[TaskState], seed: int, step: int) -> int:
     return random.Random(f"task {seed} {step}").choices(range(len(tasks)), probabilities(sampler, tasks))[0]
 
 

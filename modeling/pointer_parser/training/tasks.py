@@ -13,13 +13,17 @@ from mr_corpora.rows import Row
 from mr_corpora.source import CorpusSource, Source
 from mr_corpora.splits import DEV, TEST, TRAIN, Splits, drop_leaks
 from mr_forms import Formalism, MrkitError
-from pointer_parser.fingerprints import Fingerprints, fingerprint, fingerprints_of
-from pointer_parser.held_out import is_public
-from pointer_parser.json_schema import Schema
+from pointer_parser.evaluation.valid_rows import valid_rows
+from pointer_parser.runtime.lexicon_rows import lexicon_of
+from pointer_parser.runtime.schema.rules import Schema
+from pointer_parser.runtime.text.lexicon import Lexicon
+from pointer_parser.runtime.text.numbers.numerals import ENGLISH
+from pointer_parser.storage.fingerprints import Fingerprints, fingerprint, fingerprints_of
+from pointer_parser.storage.records import is_public
 from pointer_parser.training.schemas.checking import conforming
+from pointer_parser.training.schemas.descriptions import Description, descriptions
 from pointer_parser.training.schemas.envelopes import schema_for
-from pointer_parser.training.schemas.reading import read_schema_file
-from pointer_parser.valid_rows import valid_rows
+from pointer_parser.training.schemas.reading import read_schema
 
 logger = logging.getLogger("mrkit")
 
@@ -33,15 +37,20 @@ class TaskRows:
     splits: Splits
     # None for a task of the earlier parser that is only rehearsed.
     source: Source | None = None
+    language: str = ENGLISH
     skipped: int = 0
     leaked: int = 0
     # The utterances and forms that come from public corpora.
     public: set[tuple[str, str]] = field(default_factory=set)
     # The dev rows that are trained on in the last pass.
-    late: list[Row] = field(default_factory=list)
+    last_pass: list[Row] = field(default_factory=list)
+    # The dev rows that nothing is trained on before the last pass. Only they are scored.
+    unseen_dev: list[Row] = field(default_factory=list)
     out_of_scope: list[str] = field(default_factory=list)
     # The one that the source names.
     schema: Schema | None = None
+    # What that schema says of its tools and arguments.
+    descriptions: dict[str | tuple[str, str], Description] = field(default_factory=dict)
 
     def hold_to(self, schema: Schema, skip_invalid: bool) -> None:
         kept = conforming(self.splits, schema, skip_invalid)
@@ -50,6 +59,13 @@ class TaskRows:
         if skipped := sum(len(self.splits[split]) - len(rows) for split, rows in kept.items()):
             logger.warning("%s: skipped %d rows that break the schema.", self.name, skipped)
         self.splits, self.skipped = kept, self.skipped + skipped
+
+    def lexicon(self) -> Lexicon:
+        """The known values that its source brings."""
+        entries = self.source.lexicon(self.splits[TRAIN]) if self.source else []
+        return lexicon_of(
+            (entry[:3] for entry in entries), lambda index: f"{self.name}, at {entries[index].value!r:.40}"
+        )
 
     def is_own(self, row: Row) -> bool:
         return (row.utterance, row.target) not in self.public
@@ -62,10 +78,13 @@ class TaskRows:
         """What a run records about the task's data. A file's path is the user's own business."""
         return {
             "formalism": self.formalism.name,
+            "language": self.language,
             "corpus": self.source.full_name if isinstance(self.source, CorpusSource) else None,
+            "own_rows": not is_public(self.source),
             "rows": {split: len(rows) for split, rows in self.splits.items()},
             "skipped": self.skipped,
             "held_out_elsewhere": self.leaked,
+            "last_pass_rows": len(self.last_pass),
         }
 
 
@@ -78,7 +97,10 @@ def read_sources(sources: Sequence[Source], skip_invalid: bool) -> list[TaskRows
 
 def _read_source(source: Source, skip_invalid: bool) -> TaskRows:
     task = TaskRows(source.name, source.formalism, {}, source, out_of_scope=source.out_of_scope_examples())
-    schema_file = read_schema_file(source.schema_file) if source.schema_file else None
+    stated = source.stated_schema()
+    schema = None if stated is None else read_schema(stated, f"The schema of {source.name}")
+    if isinstance(source, CorpusSource) and source.trains_on_dev:
+        logger.info("%s has no training rows, so it is trained on its dev rows.", source.name)
     # The corpora are known to parse in their own formalism, and the largest takes a minute to.
     is_known = isinstance(source, CorpusSource) and is_public(source) and task.formalism.name == source.config.mr
     for split in dict.fromkeys([TRAIN, *source.splits]):
@@ -91,24 +113,35 @@ def _read_source(source: Source, skip_invalid: bool) -> TaskRows:
             task.add_public(rows)
     if task.skipped:
         logger.warning("%s: skipped %d invalid rows.", source.name, task.skipped)
-    if schema_file:
-        task.schema = schema_for(schema_file, [json.loads(row.target, parse_int=float) for row in task.splits[TRAIN]])
+    if schema:
+        task.schema = schema_for(schema, [json.loads(row.target, parse_int=float) for row in task.splits[TRAIN]])
         task.hold_to(task.schema, skip_invalid)
+        task.descriptions = descriptions(schema)
     return task
 
 
 def guard_against_leaks(tasks: Sequence[TaskRows]) -> None:
     """Drop the training rows whose utterance another task holds out."""
     dropped = drop_leaks({task.name: task.splits for task in tasks})
-    for task in filter(lambda task: task.source, tasks):
+    for task in tasks:
         task.leaked += dropped[task.name]
-        if not task.splits[TRAIN]:
-            raise MrkitError(f"Every training utterance of {task.name} is held out in another task.")
+        if task.source and not task.splits[TRAIN]:
+            raise MrkitError(f"Every training utterance of {task.name} is held out, in it or in another task.")
         if task.leaked:
             logger.info("%s: dropped %d training rows whose utterance another task holds out.", task.name, task.leaked)
 
 
-def choose_late_rows(tasks: Sequence[TaskRows], earlier: Fingerprints) -> None:
+def choose_unseen_dev_rows(tasks: Sequence[TaskRows], earlier: Fingerprints) -> None:
+    """An earlier run's last pass has seen some dev rows, and given splits may overlap."""
+    trained_now = fingerprints_of(row for task in tasks for row in task.splits[TRAIN])
+    for task in tasks:
+        dev = task.splits[DEV]
+        task.unseen_dev = [row for row in dev if row not in earlier.trained and fingerprint(row) not in trained_now]
+        if seen := len(dev) - len(task.unseen_dev):
+            logger.info("%s: %d of %d dev rows are not scored, as they are trained on.", task.name, seen, len(dev))
+
+
+def choose_last_pass_rows(tasks: Sequence[TaskRows], earlier: Fingerprints) -> None:
     """A small task cannot spare the dev rows that were drawn from its own, so it gets them back in the end.
 
     Dev rows that the user or a corpus named as such stay held out, and so does whatever another task holds out.
@@ -120,7 +153,10 @@ def choose_late_rows(tasks: Sequence[TaskRows], earlier: Fingerprints) -> None:
     held_out = fingerprints_of(row for task in tasks for row in task.splits[TEST])
     held_out |= fingerprints_of(row for task in tasks if task not in drawing for row in task.splits[DEV])
     given = {task.name for task in tasks if task.source}
-    for name in earlier.held_out:
-        held_out |= earlier.held_by(name) - earlier.trained if name in given else earlier.held_by(name)
+
+    def stays_held_out(row: Row) -> bool:
+        holders = {name for name in earlier.held_out if earlier.split_of(row, name)}
+        return fingerprint(row) in held_out or bool(holders - given if row in earlier.trained else holders)
+
     for task in drawing:
-        task.late = [row for row in task.splits[DEV] if fingerprint(row) not in held_out]
+        task.last_pass = [row for row in task.splits[DEV] if not stays_held_out(row)]

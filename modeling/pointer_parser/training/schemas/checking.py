@@ -5,8 +5,8 @@ from __future__ import annotations
 from mr_corpora.splits import Splits
 from mr_forms import FormError
 from mr_forms.errors import SKIP_HINT
-from pointer_parser.json_matching import Fault, match_form
-from pointer_parser.json_schema import Schema
+from pointer_parser.runtime.schema.matching import Fault, match_form
+from pointer_parser.runtime.schema.rules import Schema
 
 
 def conforming(splits: Splits, schema: Schema, skip_invalid: bool) -> Splits:

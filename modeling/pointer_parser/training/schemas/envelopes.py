@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
 from mr_forms.formalisms.json import NAME_KEYS, SLOT_HOLDERS
-from pointer_parser.json_schema import Choice, Rule, Schema, spelling_of
+from pointer_parser.runtime.schema.rules import Choice, Rule, Schema, literal_of
 from pointer_parser.training.schemas.inferring import ShapeLearner
-from pointer_parser.training.schemas.reading import SchemaFile
+from pointer_parser.training.schemas.reading import CompiledTool, GivenSchema
 
 # Keys from the top of a form, with None for each list.
 _Route = tuple[str | None, ...]
 _Object = dict[str, Any]
+# Beside a call's name, in OpenAI's Responses API.
+_NAMESPACE = "namespace"
 
 
 class _Layout(NamedTuple):
@@ -26,11 +28,11 @@ class _Layout(NamedTuple):
     name_key: str | None
 
 
-def schema_for(file: SchemaFile, forms: Sequence[Any]) -> Schema:
-    """The file's schema. Its tools are called as the values of these forms call them."""
-    if not file.tools:
-        return file.schema
-    envelope = _Envelope(file, forms)
+def schema_for(given: GivenSchema, forms: Sequence[Any]) -> Schema:
+    """The given schema. Its tools are called as the values of these forms call them."""
+    if not given.tools:
+        return given.schema
+    envelope = _Envelope(given, forms)
     for form in forms:
         if envelope.holds_calls(form, ()) or _is_empty(form):
             envelope.add_outer(envelope.schema.root, form, ())
@@ -43,17 +45,22 @@ def _is_empty(item: Any) -> bool:
 
 
 class _Envelope(ShapeLearner):
-    def __init__(self, file: SchemaFile, forms: Sequence[Any]) -> None:
-        super().__init__(deepcopy(file.schema))
-        self._tools = file.tools
+    def __init__(self, given: GivenSchema, forms: Sequence[Any]) -> None:
+        super().__init__(deepcopy(given.schema))
+        # Each name by which a row may call a tool, with every tool that has it.
+        self._tools: dict[str, list[CompiledTool]] = {}
+        for tool in given.tools.values():
+            for name in tool.spellings:
+                self._tools.setdefault(name, []).append(tool)
         calls: dict[_Layout, list[_Object]] = {}
         for form in forms:
             for layout, call in self._calls(form, ()):
                 calls.setdefault(layout, []).append(call)
         if not calls:
-            names = shorten(", ".join(file.tools), 200)
-            raise MrkitError(f"No row calls a tool of {file.path}. Its tools are: {names}.")
+            names = shorten(", ".join(given.tools), 200)
+            raise MrkitError(f"{given.name} has no tool that a row calls. Its tools are: {names}.")
         usual = max(calls, key=lambda layout: len(calls[layout]))
+        self._named = _names_in_use(given, usual, calls[usual])
         self._choices = {
             layout: self._call_rules(layout, calls[layout]) for layout in calls if _is_sound(layout, usual)
         }
@@ -99,19 +106,21 @@ class _Envelope(ShapeLearner):
         key = layout.name_key
         if key is None:
             rules = [
-                Rule("object", properties={name: own}, forced=[name], holder=name) for name, own in self._tools.items()
+                Rule("object", properties={name: tool.arguments}, forced=[name], holder=name)
+                for name, tool in self._named
             ]
         elif holder := self._holder(key, calls):
             rules = self._held_calls(key, holder, calls)
         else:
-            rules = [self._flat_call(key, name, index) for name, own in self._tools.items() for index in own]
+            rules = [self._flat_call(key, name, index) for name, tool in self._named for index in tool.arguments]
         return [self.schema.add(rule) for rule in rules]
 
     def _holder(self, name_key: str, calls: list[_Object]) -> str:
         """The key under which most calls have their arguments, or "" if most have them beside the name."""
         votes: Counter[str] = Counter()
         for call in calls:
-            own = {key for index in self._tools[call[name_key]] for key in self.schema.rules[index].properties}
+            choice = [index for tool in self._tools[call[name_key]] for index in tool.arguments]
+            own = {key for index in choice for key in self.schema.rules[index].properties}
             others = [key for key in call if key not in own and (key in SLOT_HOLDERS or isinstance(call[key], dict))]
             if others:
                 votes[min(others, key=lambda key: key not in SLOT_HOLDERS)] += 1
@@ -127,18 +136,40 @@ class _Envelope(ShapeLearner):
             for key in notes.keys() & call.keys():
                 self.add(notes[key], call[key], "", key)
         forced = [name_key, *(key for key in counts if counts[key] == len(calls))]
-        return [
-            Rule("object", properties={name_key: self._name(name), holder: own, **notes}, forced=forced, holder=holder)
-            for name, own in self._tools.items()
-        ]
+        rules = []
+        for name, tool in self._named:
+            properties = {name_key: self._name(name), holder: tool.arguments, **notes}
+            rule = Rule("object", properties=properties, forced=forced, holder=holder)
+            if tool.namespace and _NAMESPACE in counts:
+                rule.properties[_NAMESPACE] = self._name(tool.namespace)
+                rule.forced = list(dict.fromkeys([*forced, _NAMESPACE]))
+            rules.append(rule)
+        return rules
 
     def _flat_call(self, name_key: str, name: str, arguments: int) -> Rule:
         rule = self.schema.rules[arguments]
         properties = rule.properties | {name_key: self._name(name)}
-        return replace(rule, properties=properties, forced=[name_key, *rule.forced], holder="", spellings=[])
+        return replace(rule, properties=properties, forced=[name_key, *rule.forced], holder="", literals=[])
 
     def _name(self, name: str) -> Choice:
-        return [self.schema.add(Rule("enum", spellings=[spelling_of(name)]))]
+        return [self.schema.add(Rule("enum", literals=[literal_of(name)]))]
+
+
+def _names_in_use(given: GivenSchema, layout: _Layout, calls: list[_Object]) -> list[tuple[str, CompiledTool]]:
+    """Rows call a namespace's tool as `crm.find`, or as `find`, with or without the namespace beside it."""
+    called = {call[layout.name_key] if layout.name_key else next(iter(call)) for call in calls}
+    if any(tool.namespace and name in called for name, tool in given.tools.items()):
+        return list(given.tools.items())
+    named = [(tool.name, tool) for tool in given.tools.values()]
+    if not any(_NAMESPACE in call for call in calls):
+        name, count = Counter(name for name, _ in named).most_common(1)[0]
+        if count > 1:
+            full = max((tool.spellings[0] for own, tool in named if own == name), key=len)
+            raise MrkitError(
+                f"{given.name} has '{shorten(name)}' in several namespaces, and the rows do not say which they call. "
+                f"Name each tool with its namespace, as in '{shorten(full, 100)}'."
+            )
+    return named
 
 
 def _is_sound(layout: _Layout, usual: _Layout) -> bool:

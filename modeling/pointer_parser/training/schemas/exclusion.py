@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 
-from pointer_parser.json_schema import Choice, Rule, read_json
+from pointer_parser.runtime.schema.rules import Choice, Rule, read_json
 
 # Objects that differ only further down than this count as alike.
 _DEPTH = 3
@@ -19,7 +19,7 @@ def are_exclusive(rules: Sequence[Rule], one: Choice, other: Choice, depth: int 
 
 def _excludes(rules: Sequence[Rule], rule: Rule, rival: Rule, depth: int) -> bool:
     if rule.kind == "enum":
-        return not any(rival.takes(read_json(spelling)) for spelling in rule.spellings)
+        return not any(rival.takes(read_json(literal)) for literal in rule.literals)
     if rival.kind == "enum":
         return False
     if rule.kind == rival.kind == "object":

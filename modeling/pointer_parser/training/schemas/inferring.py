@@ -8,7 +8,7 @@ from copy import deepcopy
 from typing import Any
 
 from mr_forms.formalisms.json import NAME_KEYS, SLOT_HOLDERS, held_calls
-from pointer_parser.json_schema import Choice, Rule, Schema, spelling_of
+from pointer_parser.runtime.schema.rules import Choice, Rule, Schema, literal_of
 from pointer_parser.training.schemas.pooling import pool_overlapping
 
 # These keys also hold a person's name or a thing's type. As a call's name, some utterances would not spell them.
@@ -54,8 +54,8 @@ class ShapeLearner:
             for element in item:
                 self.add(rule.items, element, call, slot, lists + "[]")
         elif item is None or isinstance(item, bool):
-            spellings = ["null"] if item is None else ["true", "false"]
-            self.rule(choice, Rule("enum", spellings=spellings), spellings[0])
+            literals = ["null"] if item is None else ["true", "false"]
+            self.rule(choice, Rule("enum", literals=literals), literals[0])
         else:
             self.rule(choice, Rule("string" if isinstance(item, str) else "number", slot), call)
 
@@ -102,10 +102,12 @@ class _CallLearner(ShapeLearner):
         forced = [name_key, *holders] if name_key else holders
         rule = self.rule(choice, Rule("object", forced=forced, holder=holders[0] if holders else ""), "call", call)
         rule.forced = [key for key in rule.forced if key in item]
+        # The first call of a tool may have had no arguments.
+        rule.holder = rule.holder or next(iter(holders), "")
         for key, member in item.items():
             inside = rule.properties.setdefault(key, [])
             if key == name_key:
-                self.rule(inside, Rule("enum", spellings=[spelling_of(member)]), "name", call)
+                self.rule(inside, Rule("enum", literals=[literal_of(member)]), "name", call)
             else:
                 self.add(inside, member, call, key)
 

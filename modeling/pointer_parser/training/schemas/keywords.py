@@ -8,29 +8,29 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from jsonschema import Draft3Validator, Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
 
 from mr_forms.errors import shorten
-from pointer_parser.json_matching import Path, dotted
-from pointer_parser.json_schema import NUMBER_LIMITS, STRING_LIMITS
+from pointer_parser.runtime.schema.matching import JsonPath, dotted
+from pointer_parser.runtime.schema.rules import NUMBER_LIMITS, STRING_LIMITS
+from pointer_parser.training.schemas.dialects import as_draft_2020
 
 MAX_ALTERNATIVES = 1000
 
 _PLAIN = {
     *("type", "nullable", "enum", "const", "format", "properties", "additionalProperties", "required"),
-    *("items", "minItems", "maxItems", "uniqueItems", *STRING_LIMITS, *NUMBER_LIMITS),
+    *("propertyNames", "items", "prefixItems", "minItems", "maxItems", "uniqueItems", *STRING_LIMITS, *NUMBER_LIMITS),
 }
 ENFORCED = {*_PLAIN, "$ref", "allOf", "anyOf", "oneOf"}
 _REFUSED = {
     *("not", "if", "then", "else", "dependencies", "dependentRequired", "dependentSchemas"),
-    *("patternProperties", "propertyNames", "minProperties", "maxProperties", "unevaluatedProperties"),
-    *("prefixItems", "additionalItems", "contains", "minContains", "maxContains", "unevaluatedItems"),
+    *("patternProperties", "minProperties", "maxProperties", "unevaluatedProperties"),
+    *("contains", "minContains", "maxContains", "unevaluatedItems"),
     *("$dynamicRef", "$recursiveRef"),
 }
 # Generators write these, and they forbid nothing.
-_IDLE = [("propertyNames", {"type": "string"}), ("minProperties", 0)]
+_IDLE = [("minProperties", 0)]
 
 
 class SchemaFault(Exception):
@@ -42,7 +42,7 @@ class Located(NamedTuple):
     """A part of the schema file, and where it is."""
 
     item: Any
-    path: Path = ()
+    path: JsonPath = ()
 
     def at(self, step: str | int) -> Located:
         return Located(self.item[step], (*self.path, step))
@@ -59,7 +59,7 @@ class Alternative(NamedTuple):
 
     parts: tuple[Located, ...] = ()
     # The branch that it took of each `oneOf`.
-    branches: tuple[Path, ...] = ()
+    branches: tuple[JsonPath, ...] = ()
 
     def settings(self, keyword: str) -> list[Located]:
         return [part.at(keyword) for part in self.parts if keyword in part.item]
@@ -69,22 +69,11 @@ class Unfolder:
     """For one schema, which its `$ref`s are relative to."""
 
     def __init__(self, root: Located) -> None:
-        self._root = root
-        is_named = isinstance(root.item, dict) and isinstance(root.item.get("$schema"), str)
-        self._draft = validator_for(root.item, Draft202012Validator) if is_named else Draft202012Validator
-        if self._draft is Draft3Validator:
+        if isinstance(root.item, dict) and "draft-03" in str(root.item.get("$schema")):
             raise root.at("$schema").fault("draft 3 is not read. Write the schema in draft 4 or later.")
-        self._known: dict[Path, list[Alternative]] = {}
-        self._open: set[Path] = set()
-        self._check_shape(root)
-
-    def _check_shape(self, schema: Located) -> None:
-        try:
-            self._draft.check_schema(schema.item)
-        except SchemaError as error:
-            cause = best_match(error.context) or error
-            place = Located(None, (*schema.path, *cause.absolute_path))
-            raise place.fault(f"not valid JSON Schema: {shorten(cause.message, 200)}.") from None
+        self._known: dict[JsonPath, list[Alternative]] = {}
+        self._open: set[JsonPath] = set()
+        self.root = _checked(root)
 
     def all_of(self, schemas: list[Located]) -> list[Alternative]:
         """The ways of meeting all these schemas."""
@@ -105,8 +94,11 @@ class Unfolder:
         return self._known[schema.path]
 
     def _unfold(self, schema: Located) -> list[Alternative]:
-        _check_keywords(schema)
         item = schema.item
+        # zod's `never`, and the `undefined` of an optional value.
+        if item.get("not") == {}:
+            return []
+        _check_keywords(schema)
         ways = [Alternative((schema,) if item.keys() & _PLAIN else ())]
         if "$ref" in item:
             ways = _both(ways, self._alternatives(self._target(schema.at("$ref"))), schema)
@@ -118,7 +110,7 @@ class Unfolder:
                 for branch in schema.at(keyword).children()
                 for way in self._alternatives(branch)
             ]
-            ways = _both(ways, either, schema)
+            ways = _both(_both(ways, either, schema), [_tagged(schema)], schema)
         if item.get("nullable") is True:
             ways = [*ways, Alternative((Located({"type": "null"}, (*schema.path, "nullable")),))]
         return ways
@@ -129,7 +121,7 @@ class Unfolder:
             raise reference.fault(
                 f"'{shorten(address, 100)}' is not followed. Put that schema under $defs, and refer to #/$defs/NAME."
             )
-        target = self._root
+        target = self.root
         try:
             for step in unquote(address).split("/")[1:]:
                 key = step.replace("~1", "/").replace("~0", "~")
@@ -137,9 +129,26 @@ class Unfolder:
         except (LookupError, TypeError, ValueError):
             raise reference.fault(f"there is no '{shorten(address, 100)}' in this schema.") from None
         # It may stand under a key that the first check passed over.
-        if target.path not in self._known and target.path not in self._open:
-            self._check_shape(target)
-        return target
+        return target if target.path in self._known or target.path in self._open else _checked(target)
+
+
+def _checked(schema: Located) -> Located:
+    """In today's draft."""
+    schema = schema._replace(item=as_draft_2020(schema.item))
+    try:
+        Draft202012Validator.check_schema(schema.item)
+    except SchemaError as error:
+        cause = best_match(error.context) or error
+        place = Located(None, (*schema.path, *cause.absolute_path))
+        raise place.fault(f"not valid JSON Schema: {shorten(cause.message, 200)}.") from None
+    return schema
+
+
+def _tagged(union: Located) -> Alternative:
+    """A discriminated union needs its tag, even where each of its models has a default for it."""
+    discriminator = union.item.get("discriminator")
+    tag = discriminator.get("propertyName") if isinstance(discriminator, dict) else None
+    return Alternative((Located({"required": [tag]}, (*union.path, "discriminator")),) if isinstance(tag, str) else ())
 
 
 def _both(left: list[Alternative], right: list[Alternative], schema: Located) -> list[Alternative]:
@@ -157,10 +166,8 @@ def _both(left: list[Alternative], right: list[Alternative], schema: Located) ->
 
 def _check_keywords(schema: Located) -> None:
     for keyword, setting in schema.item.items():
-        is_tuple = keyword == "items" and isinstance(setting, list)
-        if is_tuple or (keyword in _REFUSED and (keyword, setting) not in _IDLE):
-            name = "items as a list" if is_tuple else keyword
-            raise schema.at(keyword).fault(f"{name} cannot be enforced. Remove it, or say the same with anyOf.")
+        if keyword in _REFUSED and (keyword, setting) not in _IDLE:
+            raise schema.at(keyword).fault(f"{keyword} cannot be enforced. Remove it, or say the same with anyOf.")
         if keyword not in ENFORCED and (meant := _misspelt(keyword)):
             raise schema.at(keyword).fault(f"there is no such keyword. Did you mean '{meant}'?")
 

@@ -1,51 +1,66 @@
-"""A schema file: JSON Schema, or tools as OpenAI, Anthropic and MCP write them."""
+"""The schema that a user gives: JSON Schema or a list of tools, in a file or in Python."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mr_corpora.files.json_values import repeated_key, values
 from mr_corpora.files.text import decode, read_unpacked
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
-from pointer_parser.json_atoms import symbols_for
-from pointer_parser.json_schema import Choice, Schema
-from pointer_parser.training.schemas.compiling import Compiler
-from pointer_parser.training.schemas.keywords import ENFORCED, Located, SchemaFault
+from pointer_parser.runtime.schema.atoms import symbols_for
+from pointer_parser.runtime.schema.rules import Choice, Schema
+from pointer_parser.training.schemas.compiling import Compiler, Texts
+from pointer_parser.training.schemas.keywords import Located, SchemaFault
+from pointer_parser.training.schemas.python_tools import as_json
+from pointer_parser.training.schemas.tool_lists import find_schema, find_tools
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 64
 # Each tool's name, key and enum value is a symbol, and so a row of the decoder's tables.
 MAX_SYMBOLS = 20_000
 
-_LISTS = ("tools", "functions", "result")
-_PARAMETERS = ("parameters", "input_schema", "inputSchema")
-_TOOL_NOTES = {"name", "type", "description", "title", "strict", "annotations", "outputSchema", "cache_control"}
+
+class CompiledTool(NamedTuple):
+    name: str
+    namespace: str
+    description: str
+    arguments: Choice
+
+    @property
+    def spellings(self) -> list[str]:
+        """The names by which rows may call it, the fullest first."""
+        return [f"{self.namespace}.{self.name}", self.name] if self.namespace else [self.name]
 
 
-class SchemaFile(NamedTuple):
-    path: str
+class GivenSchema(NamedTuple):
+    # What a message calls it.
+    name: str
     schema: Schema
-    # The rules of each tool's arguments. With tools, the schema has no root yet: the rows show how to call them.
-    tools: dict[str, Choice]
+    # By their full names. With tools, the schema has no root yet: the rows show how to call them.
+    tools: dict[str, CompiledTool]
+    texts: Texts
 
 
-def read_schema_file(path: str) -> SchemaFile:
-    document = _document(path)
+def read_schema(given: object, name: str = "The schema") -> GivenSchema:
+    """From a path, a dict, a pydantic model, or a list of typed functions, pydantic models and tools' dicts."""
+    is_file = isinstance(given, str | os.PathLike)
+    name = os.fspath(given) if isinstance(given, str | os.PathLike) else name
     try:
+        document = _document(name) if is_file else Located(as_json(given))
         _check_json(document)
         compiler = Compiler()
         tools = _compiled_tools(document, compiler)
         if not tools:
-            compiler.compile_root(_plain_schema(document))
+            compiler.compile_root(find_schema(document))
     except SchemaFault as fault:
         place = f", at {shorten(fault.place, 150)}" if fault.place else ""
-        raise MrkitError(f"{path}{place}: {fault.reason}") from None
+        raise MrkitError(f"{name}{place}: {fault.reason}") from None
     if (count := len(symbols_for(compiler.schema)) + len(tools)) > MAX_SYMBOLS:
-        raise MrkitError(f"{path} has {count:,} names, keys and enum values, past the limit of {MAX_SYMBOLS:,}.")
-    return SchemaFile(path, compiler.schema, tools)
+        raise MrkitError(f"{name} has {count:,} names, keys and enum values, past the limit of {MAX_SYMBOLS:,}.")
+    return GivenSchema(name, compiler.schema, tools, compiler.texts)
 
 
 def _document(path: str) -> Located:
@@ -72,54 +87,10 @@ def _check_json(part: Located) -> None:
             _check_json(child)
 
 
-def _plain_schema(document: Located) -> Located:
-    """OpenAI's response format has the schema inside it."""
-    for key in ("response_format", "json_schema", "schema"):
-        if isinstance(document.item, dict) and isinstance(document.item.get(key), dict):
-            document = document.at(key)
-    if not (isinstance(document.item, dict) and document.item.keys() & ENFORCED):
-        raise document.fault("this is neither JSON Schema, with a type or properties, nor a list of tools.")
-    return document
-
-
-def _compiled_tools(document: Located, compiler: Compiler) -> dict[str, Choice]:
-    tools: dict[str, Choice] = {}
-    for tool in _tools(document):
-        name = tool.item.get("name") if isinstance(tool.item, dict) else None
-        if not (isinstance(name, str) and name):
-            raise tool.fault('a tool must be an object with a "name".')
-        if name in tools:
-            raise tool.fault(f"two tools are named '{shorten(name)}'.")
-        tools[name] = compiler.compile_arguments(_parameters(tool))
+def _compiled_tools(document: Located, compiler: Compiler) -> dict[str, CompiledTool]:
+    tools: dict[str, CompiledTool] = {}
+    for name, namespace, description, parameters in find_tools(document):
+        tool = CompiledTool(name, namespace, description, compiler.compile_arguments(parameters))
+        if tools.setdefault(tool.spellings[0], tool) is not tool:
+            raise parameters.fault(f"two tools are named '{shorten(name)}'.")
     return tools
-
-
-def _tools(part: Located) -> Iterator[Located]:
-    """Nothing, if it is JSON Schema."""
-    item = part.item
-    if isinstance(item, list):
-        if not item:
-            raise part.fault("the list of tools is empty.")
-        yield from map(_unwrapped, part.children())
-    elif isinstance(item, dict):
-        if key := next((key for key in _LISTS if isinstance(item.get(key), dict | list)), None):
-            yield from _tools(part.at(key))
-        elif _unwrapped(part).item.keys() & _PARAMETERS or item.get("type") == "function":
-            yield _unwrapped(part)
-
-
-def _unwrapped(tool: Located) -> Located:
-    is_wrapped = isinstance(tool.item, dict) and isinstance(tool.item.get("function"), dict)
-    return tool.at("function") if is_wrapped else tool
-
-
-def _parameters(tool: Located) -> Located:
-    if key := next((key for key in _PARAMETERS if tool.item.get(key) is not None), None):
-        return tool.at(key)
-    # Else arguments under another key would be dropped in silence.
-    members: dict[str, Any] = tool.item
-    if strays := [
-        key for key, item in members.items() if isinstance(item, dict) and key not in {*_TOOL_NOTES, "_meta"}
-    ]:
-        raise tool.at(strays[0]).fault(f"a tool's arguments must be under one of: {', '.join(_PARAMETERS)}.")
-    return Located({}, tool.path)

@@ -1,0 +1,1 @@
+"""A form as the actions that the decoder emits, and back."""

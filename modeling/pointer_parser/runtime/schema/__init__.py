@@ -1,0 +1,1 @@
+"""What a JSON task's forms may be, and a form as data."""

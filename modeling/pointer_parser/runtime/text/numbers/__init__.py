@@ -1,0 +1,1 @@
+"""Numbers in digits, words or both. `spans` is the way in."""

@@ -1,0 +1,1 @@
+"""A parser's folder: its files, its record and its card."""
