@@ -22,7 +22,7 @@ _NEEDS = {
 
 def engine_of(model: str | os.PathLike[str]) -> str:
     """The kind of work that running this parser is."""
-    from pointer_parser.loading import find_folder, is_export
+    from pointer_parser.storage.loading import find_folder, is_export
 
     # With no engine at all, that is the first thing to say, and nothing need be downloaded for it.
     if not (find_spec("torch") or find_spec("onnxruntime")) and not is_export(Path(model).expanduser()):
@@ -43,7 +43,7 @@ def require(*works: str) -> None:
 @contextmanager
 def needing(*works: str) -> Iterator[None]:
     """Around code that uses the parser. Its input errors cannot derive from ours, as its files travel alone."""
-    from pointer_parser.task import InputError
+    from pointer_parser.runtime.errors import InputError
 
     require(*works)
     if "parser" in works:

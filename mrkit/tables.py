@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+NO_FIGURE = "–"
+
 
 class Table(NamedTuple):
     title: str
@@ -25,8 +27,8 @@ class Report:
 
 
 def number(figure: float | None, digits: int = 2) -> str:
-    return "–" if figure is None else f"{figure:z.{digits}f}"
+    return NO_FIGURE if figure is None else f"{figure:z.{digits}f}"
 
 
 def interval(low: float | None, high: float | None, *, digits: int = 2) -> str:
-    return "–" if low is None else f"{number(low, digits)} to {number(high, digits)}"
+    return NO_FIGURE if low is None else f"{number(low, digits)} to {number(high, digits)}"

@@ -12,8 +12,11 @@ os.environ |= {
     "HF_EVALUATE_OFFLINE": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
     "GRADIO_ANALYTICS_ENABLED": "False",
     "OMP_NUM_THREADS": "1",
+    # A tiny model is slower in bf16, and would learn otherwise on a CPU that has it.
+    "ACCELERATE_MIXED_PRECISION": "no",
 }
 
 import pytest  # noqa: E402
@@ -32,6 +35,8 @@ pytest_plugins = ["support.commands", "support.parsers"]
 def _own_folder(request, tmp_path, monkeypatch):
     """Each test works in an empty folder, and sees the real corpora only if it is marked so."""
     monkeypatch.chdir(tmp_path)
+    # `Dataset.map` with several processes leaves a copy in its place.
+    monkeypatch.setattr(os, "environ", os.environ)
     if not request.node.get_closest_marker("corpora"):
         monkeypatch.delenv("MRKIT_DATA_DIR", raising=False)
     elif "MRKIT_DATA_DIR" not in os.environ:

@@ -1,7 +1,7 @@
 import doctest
-import json
 import re
 import shlex
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
@@ -12,36 +12,46 @@ from pointer_parser.training import run
 from pointer_parser.training.recipe import Recipe, load_recipe
 from support.manual import PAGES, blocks, commands
 from support.parsers import ROOT
-from support.served import answer, served
+from support.served import served
 
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 @pytest.fixture
-def as_in_a_clone(encoder, monkeypatch):
-    """Training takes two steps, from the tiny encoder."""
+def as_in_a_clone(page, encoder, recipe, monkeypatch):
+    """Training starts from the tiny encoder. It takes two steps, unless the page shows what its parser answers."""
 
     def tiny(name, **changes):
+        if page.name in ("assistant.md", "schemas.md"):
+            return load_recipe(str(recipe), **changes | {"steps": 300, "recombine": 600})
         return load_recipe(
             name, **changes | {"encoder": str(encoder), "steps": 2, "evaluations": 1, "dev_rows": 4, "recombine": 50}
         )
 
     monkeypatch.setattr(run, "load_recipe", tiny)
+    monkeypatch.setattr("pointer_parser.training.recipe.load_recipe", tiny)
     Path("modeling").symlink_to(ROOT / "modeling")
+
+
+@pytest.fixture
+def servers():
+    with ExitStack() as stack:
+        yield stack
 
 
 @each_page
 @pytest.mark.slow
-def test_examples_do_what_they_show(page, mrkit, write, as_in_a_clone):
+def test_examples_do_what_they_show(page, mrkit, write, as_in_a_clone, servers):
     mrkit("register")
-    names = {}
+    names, port = {}, 8000
     for language, file_name, text in blocks(page):
         if file_name:
             write(file_name, text)
         elif language == "python":
             exec(text, names)
         elif language == "pycon":
+            text = text.replace("127.0.0.1:8000", f"127.0.0.1:{port}")
             test, report = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0), []
             outcome = doctest.DocTestRunner(optionflags=LOOSELY).run(test, out=report.append, clear_globs=False)
             assert not outcome.failed, "".join(report)
@@ -50,19 +60,13 @@ def test_examples_do_what_they_show(page, mrkit, write, as_in_a_clone):
             for command, shown in commands(text):
                 printed = mrkit(*shlex.split(command)[1:]).out
                 assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{command}\n{printed}"
+        elif language == "sh" and page.name == "assistant.md":
+            # The tiny encoder knows no words beforehand, so it gives a new wording's right form about one half.
+            options = [*shlex.split(text.removeprefix("mrkit serve")), "--min-confidence", "0.2"]
+            port = servers.enter_context(served(*options))
         elif language == "sh":
             for command in re.findall(r"\bmrkit (.+)", text.replace("\\\n", "")):
                 assert "Usage" in mrkit(*shlex.split(command, comments=True), "--help").out
-    if page.name == "assistant.md":
-        ask_the_server_of(page)
-
-
-def ask_the_server_of(page):
-    text = page.read_text(encoding="utf-8")
-    [model], [body] = re.findall(r"^mrkit serve (\S+)", text, re.MULTILINE), re.findall(r"--json '(.+)'", text)
-    with served(model) as port:
-        parse = answer(port, json.loads(body))
-    assert parse["well_formed"] and parse["value"]["name"] in ("book_hut", "get_weather") and "missing" in parse
 
 
 @each_page

@@ -14,7 +14,19 @@ import typer
 
 from mr_forms import MrkitError
 from mrkit import __version__
-from mrkit.cli import choosing, data, experiments, options, parsing, rewriting, scoring, sharing, shipping, training
+from mrkit.cli import (
+    choosing,
+    data,
+    experiments,
+    inspecting,
+    options,
+    parsing,
+    rewriting,
+    scoring,
+    sharing,
+    shipping,
+    training,
+)
 from mrkit.cli.output import StderrHandler, logger
 
 app = typer.Typer(
@@ -22,7 +34,13 @@ app = typer.Typer(
 )
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Choose a representation": [choosing.iss, choosing.compare, choosing.explain, choosing.register],
+    "Choose a representation": [
+        inspecting.inspect,
+        choosing.iss,
+        choosing.compare,
+        choosing.explain,
+        choosing.register,
+    ],
     "Improve a representation": [rewriting.advise, rewriting.rewrite],
     "Train and use a parser": [training.train, parsing.parse, parsing.eval, scoring.score],
     "Ship a parser": [parsing.calibrate, shipping.export, shipping.serve],
@@ -59,7 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger.propagate = False
     given = sys.argv[1:] if arguments is None else arguments
     try:
-        app(given, prog_name="mrkit", obj=given)
+        app(given, prog_name="mrkit")
     except MrkitError as error:
         print(f"Error: {error.worded(options.FIXES)}", file=sys.stderr)
         sys.exit(2)

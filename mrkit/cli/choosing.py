@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from mr_corpora.atomic import write_text
 from mr_forms import MrkitError
 from mr_forms.errors import printable, shorten
 from mrkit.cli import options
-from mrkit.cli.output import logger, print_json, print_table
+from mrkit.cli.output import is_plain_text, logger, print_json, print_table
 from mrkit.cli.outputs import files_read, refuse_overwriting
+from mrkit.cli.verifying import Runs, Seeds, training_to_verify, verify_ranking
 from mrkit.tables import interval, number
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from metric_iss.explanation import Addition
     from mr_corpora.rows import Row
     from mr_corpora.source import Source
+    from mrkit.experiments.findings import RankingFindings
 
 OneSource = Annotated[str, Argument(help=options.SOURCE_HELP)]
 Delta = Annotated[int, Option(help="The most conditions that one form of a pair adds to the other.")]
@@ -29,17 +32,22 @@ GroupBy = Annotated[str | None, Option(help="Pair only rows that agree in this c
 Weighting = Annotated[str, Option(help="templates, or rows to count repeated questions.")]
 MaxPairs = Annotated[int, Option(help="Past this many pairs, measure a seeded sample.")]
 Seed = Annotated[int, Option(help="For the interval, chance and any sample.")]
+FirstSplit = Annotated[str | None, Option(help="train, dev or test. By default the first of these that the data has.")]
 Html = Annotated[Path | None, Option(help="Also write a self-contained page.", metavar="FILE")]
 
 _SIGNS = {"insert": "+", "delete": "-", "relabel": "~"}
 _EDITS_SHOWN = 12
+_SEEDS = 3
 
 
-def _candidate(source: Source, split: str, group_by: str | None, aligned: bool = False) -> tuple[Candidate, list[Row]]:
+def _candidate(
+    source: Source, split: str | None, group_by: str | None, aligned: bool = False
+) -> tuple[Candidate, list[Row]]:
     from metric_iss import Candidate
     from mr_corpora.files.columns import column_values
 
-    rows = source.rows(split, with_utterances=aligned)
+    source = source.taking_predictions()
+    rows = source.rows(split or source.splits[0], with_utterances=aligned)
     groups = column_values(rows, group_by, source.name) if group_by else None
     return Candidate([row.target for row in rows], source.formalism, [row.utterance for row in rows], groups), rows
 
@@ -50,12 +58,16 @@ def _warn(results: Mapping[str, IssResult]) -> None:
             logger.warning("%s: %s", name, warning)
 
 
-def _print_results(results: Mapping[str, IssResult]) -> None:
+def _print_results(results: Mapping[str, IssResult], verification: RankingFindings | None = None) -> None:
+    sets = verification.titled if verification else {}
+    counts = ["Pairs", "Templates", "Rows"]
     print_table(
-        ["Source", "ISS", "95% interval", "Chance", "Pairs", "Templates", "Rows", "Coverage", "Size", "Depth"],
+        ["Source", "ISS", "95% interval", *map(str.capitalize, sets), "Chance", *counts, "Coverage", "Size", "Depth"],
         [
             [
-                *(name, number(result.iss), interval(result.ci_low, result.ci_high), number(result.chance)),
+                *(name, number(result.iss), interval(result.ci_low, result.ci_high)),
+                *(held_out.accuracy(name) for held_out in sets.values()),
+                number(result.chance),
                 *(f"{count:,}" for count in (result.pairs, result.templates, result.rows)),
                 *(f"{result.coverage:.0%}", number(result.size, 1), number(result.depth, 1)),
             ]
@@ -64,10 +76,11 @@ def _print_results(results: Mapping[str, IssResult]) -> None:
     )
 
 
+@options.with_format
 @options.with_reading_options
 def iss(
     source: OneSource,
-    split: options.Split = "train",
+    split: FirstSplit = None,
     delta: Delta = 3,
     k: K = 3,
     group_by: GroupBy = None,
@@ -98,6 +111,7 @@ def iss(
     _warn({chosen.name: result})
 
 
+@options.with_format
 @options.with_reading_options
 def compare(
     sources: Annotated[
@@ -105,7 +119,12 @@ def compare(
     ],
     aligned: Annotated[bool, Option("--aligned", help="Score all on the same pairs of questions.")] = False,
     html: Html = None,
-    split: options.Split = "train",
+    verify: Annotated[bool, Option("--verify", help="Train a parser on each, and put accuracy beside ISS.")] = False,
+    steps: options.Steps = None,
+    recipe: options.RecipeName = "laptop",
+    seeds: Seeds = _SEEDS,
+    runs: Runs = None,
+    split: FirstSplit = None,
     delta: Delta = 3,
     k: K = 3,
     group_by: GroupBy = None,
@@ -116,7 +135,7 @@ def compare(
     skip_invalid: options.SkipInvalid = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Rank representations by ISS, and say whether the order can be trusted."""
+    """Rank representations by ISS, and say whether the order can be trusted. Only --verify needs torch."""
     import metric_iss
     from mr_corpora.rows import blaming
     from mr_corpora.source import parse_sources
@@ -125,6 +144,7 @@ def compare(
     refuse_overwriting({"--html": html}, files_read(*chosen))
     if len(chosen) < 2:
         raise MrkitError("Give two or more sources, or a corpus in several formalisms. `mrkit iss` scores one.")
+    training = training_to_verify(verify, recipe, steps, seeds, runs, usual_seeds=_SEEDS)
     read = {source.name: _candidate(source, split, group_by, aligned) for source in chosen}
     with blaming({name: rows for name, (_, rows) in read.items()}):
         comparison = metric_iss.compare(
@@ -133,25 +153,29 @@ def compare(
             **{"delta": delta, "k": k, "weighting": weighting, "max_pairs": max_pairs, "seed": seed},
             skip_invalid=skip_invalid,
         )
+    verification = verify_ranking(chosen, comparison, training, skip_invalid) if training else None
     if as_json:
-        print_json(comparison.to_dict())
+        print_json(comparison.to_dict() | ({"verification": verification.to_dict()} if verification else {}))
     else:
-        _print_results(comparison.results)
+        _print_results(comparison.results, verification)
         if aligned:
             totals = ", ".join(f"{len(rows):,}" for _, rows in read.values())
             print(f"\n{comparison.matched:,} distinct questions matched in all candidates, which have {totals} rows.")
         print("\n" + "\n  ".join(map(printable, comparison.verdict)))
+        if verification:
+            print("\n" + "\n  ".join(map(printable, [*verification.verdict, verification.method])))
     _warn(comparison.results)
     if html:
-        html.write_text(comparison.to_html(), encoding="utf-8", errors="replace")
+        write_text(html, comparison.to_html(verification), errors="replace")
 
 
+@options.with_format
 @options.with_reading_options
 def explain(
     source: OneSource,
     top: Annotated[int, Option(help="How many added conditions to list.")] = 10,
     html: Html = None,
-    split: options.Split = "train",
+    split: FirstSplit = None,
     delta: Delta = 3,
     k: K = 3,
     group_by: GroupBy = None,
@@ -181,10 +205,22 @@ def explain(
         _print_results({chosen.name: found.result})
         if shares := [f"{shorten(name)} {share:.0%}" for name, share in found.constructs.items()]:
             print(f"\nWhere the edits are: {'; '.join(shares[:5])}")
-        _print_additions(found.additions, found.result.iss or 1)
+        (_print_additions if is_plain_text() else _tabulate_additions)(found.additions, found.result.iss or 1)
     _warn({chosen.name: found.result})
     if html:
-        html.write_text(found.to_html(chosen.name), encoding="utf-8", errors="replace")
+        write_text(html, found.to_html(chosen.name), errors="replace")
+
+
+def _tabulate_additions(additions: Sequence[Addition], total: float) -> None:
+    rows = [
+        [
+            "; ".join(addition.conditions),
+            *(addition.example.utterances or addition.example.forms),
+            *(f"{addition.contribution / total:.1%}", f"{addition.pairs:,}", number(addition.mean_distance, 1)),
+        ]
+        for addition in additions
+    ]
+    print_table(["Added conditions", "From", "To", "Share", "Pairs", "Mean distance"], rows, left=3)
 
 
 def _print_additions(additions: Sequence[Addition], total: float) -> None:
@@ -204,8 +240,9 @@ def _print_additions(additions: Sequence[Addition], total: float) -> None:
 
 
 def register() -> None:
-    """Make `evaluate.load("iss")` work from any folder."""
-    from mrkit.registering import register_metric
+    """Make `evaluate.load("iss")` and `evaluate.load("form_match")` work from any folder."""
+    from mrkit.registering import METRICS, register_metrics
 
-    print(f'Registered in {register_metric()}. evaluate.load("iss") now works from any folder.')
-    print("It will say that it is using a cached version. That is the one registered here.")
+    calls = " and ".join(f'evaluate.load("{name}")' for name in METRICS)
+    print(f"Registered in {register_metrics()}. {calls} now work from any folder.")
+    print("Each will say that it is using a cached version. That is the one registered here.")

@@ -15,6 +15,7 @@ app = typer.Typer(no_args_is_help=True, help="List the corpora, or export them a
 
 
 @app.command("list")
+@options.with_format
 def list_corpora(as_json: options.AsJson = False) -> None:
     """Show the corpora, with their configs, sizes and licences."""
     from mr_corpora.catalog import CORPORA

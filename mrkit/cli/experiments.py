@@ -37,6 +37,7 @@ class Experiment(StrEnum):
     LEARNABILITY = "learnability"
 
 
+@options.with_format
 def reproduce(
     experiment: Annotated[Experiment, Argument(show_default=False)],
     sources: Annotated[list[str] | None, Argument(help=f"In place of the paper's. {options.SOURCE_HELP}")] = None,
@@ -150,7 +151,6 @@ def _with_training(
 
 def _print_report(report: Report) -> None:
     for table in report.tables:
-        print(table.title + "\n")
-        print_table(table.header, table.rows, table.left)
+        print_table(table.header, table.rows, table.left, table.title)
         print()
     print("\n".join(report.notes))

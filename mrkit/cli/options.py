@@ -12,6 +12,8 @@ from typer import Argument, Option
 
 from mr_forms import errors
 from mr_forms.errors import Cause
+from mrkit.cli.output import tables_as
+from mrkit.formats import Format
 
 SOURCE_HELP = "`corpus[/config]`, or `[NAME=]FILE[,mr=…][,column=…][,dev=FILE][,test=FILE]`. `-` is standard input."
 _FILES = "Reading files"
@@ -20,11 +22,17 @@ Mr = Annotated[str | None, Option(help="The formalism, such as sql or funql, or 
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed rows, and count them.")]
 Split = Annotated[str, Option(help="train, dev or test.")]
 Model = Annotated[str, Argument(help="A parser's folder or Hub id: a checkpoint or an export.")]
-Device = Annotated[str | None, Option(help="Where a checkpoint runs, such as cpu or cuda:1. By default a GPU, if any.")]
+Device = Annotated[
+    str | None, Option(help="Where torch runs, such as cpu, cuda:1 or mps. By default a GPU, if any, but not a Mac's.")
+]
 Lexicon = Annotated[
     str | None, Option(help="A file of known values, with the columns slot, value and perhaps synonym.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+_Format = Annotated[
+    Format,
+    Option("--format", case_sensitive=False, help="Of the tables. Unless it is text, all else goes to standard error."),
+]
 
 RecipeName = Annotated[
     str, Option("--recipe", help="laptop, best, plain, checkpoint, a paper-… recipe, or a .toml file.")
@@ -65,11 +73,31 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
         reading = {name: given.pop(name, None) for name in _READING_FLAGS}
         command(**given, reading=reading)
 
-    own = [item for item in inspect.signature(command, eval_str=True).parameters.values() if item.name != "reading"]
-    flags = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _READING_FLAGS.items()
+    return _with_flags(gathering, {name: (annotation, None) for name, annotation in _READING_FLAGS.items()}, "reading")
+
+
+def with_format(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--format`, which holds for all that it hands to `print_table`."""
+
+    @functools.wraps(command)
+    def formatting(table_format: Format, **given: Any) -> None:
+        if given.get("as_json") and table_format != Format.TEXT:
+            raise errors.MrkitError("Give only one of --json and --format.")
+        with tables_as(table_format):
+            command(**given)
+
+    return _with_flags(formatting, {"table_format": (_Format, Format.TEXT)})
+
+
+def _with_flags(
+    wrapper: Callable[..., None], flags: Mapping[str, tuple[Any, Any]], replaced: str = ""
+) -> Callable[..., None]:
+    """Show typer the parameters of the wrapped command, and `flags`, each with its annotation and default."""
+    own = [item for item in inspect.signature(wrapper, eval_str=True).parameters.values() if item.name != replaced]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        for name, (annotation, default) in flags.items()
     ]
-    gathering.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
-    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *flags]}
-    return gathering
+    wrapper.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
+    return wrapper

@@ -57,6 +57,6 @@ def files_read(*sources: Source) -> Iterator[Path]:
             files = Files(source.corpus_name, source.folder)
             # A user's own copy is searched for at any depth.
             yield from [files.folder] if source.config.own_copy and files.folder else files.pinned_paths()
-        yield from (Path(path).expanduser() for path in (source.out_of_scope_file, source.schema_file) if path)
+        yield from (Path(path).expanduser() for path in (source.uncovered, source.schema) if isinstance(path, str))
         if source.mr and isinstance(source.formalism, Grammar):
             yield from source.formalism.paths

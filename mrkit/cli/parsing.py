@@ -11,12 +11,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from mr_corpora.atomic import write_text
 from mr_forms import MrkitError
 from mr_forms.errors import printable
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json, print_table
 from mrkit.cli.outputs import files_read, refuse_overwriting
-from mrkit.cli.scoring import ByLabel, Database, Predicates, Timeout, print_scores, warn_of_gaps
+from mrkit.cli.scoring import By, ByLabel, Database, Predicates, Timeout, print_scores, warn_of_gaps
 from mrkit.extras import engine_of, needing
 
 Tasks = Annotated[
@@ -40,7 +41,7 @@ def parse(
 ) -> None:
     """Turn utterances into forms."""
     with needing(engine_of(model)):
-        from pointer_parser.loading import load_parser
+        from pointer_parser.storage.loading import load_parser
 
         parser = load_parser(model, device, lexicon)
         settings = {"task": task, "num_beams": beams, "n_best": n_best, "now": now}
@@ -93,6 +94,7 @@ def _print_parses_as_json(parses: Iterable[Mapping[str, Any]]) -> None:
     print("]" if opened else "[]")
 
 
+@options.with_format
 @options.with_reading_options
 def eval(
     model: options.Model,
@@ -102,6 +104,7 @@ def eval(
     database: Database = None,
     predicates: Predicates = None,
     timeout: Timeout = 5.0,
+    by: By = None,
     by_label: ByLabel = False,
     lexicon: options.Lexicon = None,
     device: options.Device = None,
@@ -116,9 +119,9 @@ def eval(
 ) -> None:
     """Score a parser on held-out rows."""
     with needing(engine_of(model)):
-        from pointer_parser.card import check_card, record_results
-        from pointer_parser.evaluation import Examiner
-        from pointer_parser.records import own_files
+        from pointer_parser.evaluation.evaluator import Evaluator
+        from pointer_parser.storage.card import check_card, record_results
+        from pointer_parser.storage.records import own_files
 
         if update_card:
             if task or lexicon or split != "test":
@@ -126,25 +129,31 @@ def eval(
                     "A card shows the test rows of the parser's own tasks. Leave out --task, --split and --lexicon."
                 )
             check_card(Path(model).expanduser())
-        examiner = Examiner(model, split, device, dict(reading), lexicon)
-        exams = examiner.exams(task or ())
-        inputs = [*own_files(examiner.folder), *files_read(*(exam.source for exam in exams if exam.source))]
+        evaluator = Evaluator(model, split, device, dict(reading), lexicon)
+        sets = evaluator.sets(task or ())
+        inputs = [*own_files(evaluator.folder), *files_read(*(chosen.source for chosen in sets if chosen.source))]
         inputs += [Path(name).expanduser() for name in (database, predicates, lexicon, reading["mr"]) if name]
         refuse_overwriting({"--predictions": predictions, "--mistakes": mistakes}, inputs)
         scoring = {"timeout": timeout, "by_label": by_label}
-        results = examiner.measure(exams, beams, skip_invalid, database, predicates, **scoring)
+        results = evaluator.measure(sets, beams, skip_invalid, database, predicates, by, **scoring)
     records = [record for result in results.values() for record in result.records()]
     for path, chosen in [(predictions, records), (mistakes, [row for row in records if not row["exact_match"]])]:
         if path:
             lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in chosen)
-            path.write_text(lines, encoding="utf-8", errors="backslashreplace")
+            write_text(path, lines, errors="backslashreplace")
     summaries = {name: result.scores.summary for name, result in results.items()}
     warn_of_gaps(summaries)
-    (print_json if as_json else print_scores)(summaries)
+    if as_json:
+        print_json(summaries)
+    else:
+        print_scores(summaries, by)
     if update_card:
-        record_results(examiner.folder, summaries)
+        # A card is shared, and the values of a column are the user's rows.
+        shared = {name: {key: own[key] for key in own if key != "by"} for name, own in summaries.items()}
+        record_results(evaluator.folder, shared)
 
 
+@options.with_format
 @options.with_reading_options
 def calibrate(
     model: Annotated[str, Argument(help="The folder of a checkpoint or an export.")],
@@ -156,7 +165,7 @@ def calibrate(
 ) -> None:
     """Fit a parser's `confidence` and `in_scope` on dev rows. Its weights stay as they are."""
     with needing(engine_of(model)):
-        from pointer_parser import recalibration
+        from pointer_parser.evaluation import recalibration
 
         counts = recalibration.calibrate(model, task or (), skip_invalid=skip_invalid, device=device, **reading)
     if as_json:

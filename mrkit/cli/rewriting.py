@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import shlex
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from mr_corpora.atomic import write_text
 from mr_forms.errors import MrkitError, printable, shorten
 from mrkit.cli import options
-from mrkit.cli.choosing import Delta, GroupBy, Html, K, MaxPairs, OneSource, Seed, Weighting
+from mrkit.cli.choosing import Delta, FirstSplit, GroupBy, Html, K, MaxPairs, OneSource, Seed, Weighting
 from mrkit.cli.output import logger, print_json, print_table
 from mrkit.cli.outputs import files_read, refuse_overwriting
-from mrkit.extras import needing
+from mrkit.cli.verifying import Runs, Seeds, training_to_verify, verify_advice
 from mrkit.tables import interval, number
 
 if TYPE_CHECKING:
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from mr_corpora.rows import Row
     from mr_corpora.source import Source
     from mr_forms.rewrites import Chain
-    from mrkit.experiments.verifying import Verification
-    from pointer_parser.training.recipe import Recipe
 
 Database = Annotated[
     str | None, Option(help="A SQLite file, whose foreign keys add to the joins that the rows use.", metavar="PATH")
@@ -44,6 +42,7 @@ def _database(source: Source, name: str | None) -> Path | None:
     return Path(found).expanduser() if found else None
 
 
+@options.with_format
 @options.with_reading_options
 def advise(
     source: OneSource,
@@ -52,7 +51,9 @@ def advise(
     verify: Annotated[bool, Option("--verify", help="Train with the advice and without, and compare.")] = False,
     steps: options.Steps = None,
     recipe: options.RecipeName = "laptop",
-    split: options.Split = "train",
+    seeds: Seeds = 1,
+    runs: Runs = None,
+    split: FirstSplit = None,
     delta: Delta = 3,
     k: K = 3,
     group_by: GroupBy = None,
@@ -71,10 +72,11 @@ def advise(
     from mr_forms.rewrites.rewrite import trainable_names
 
     chosen = parse_source(source, **reading)
+    chosen = chosen if verify else chosen.taking_predictions()
     path = _database(chosen, database)
-    checked = _recipe_to_verify(recipe, steps, verify)
+    training = training_to_verify(verify, recipe, steps, seeds, runs, usual_seeds=1)
     refuse_overwriting({"--html": html}, [*files_read(chosen), *filter(None, [path])])
-    rows = chosen.rows(split, with_utterances=verify)
+    rows = chosen.rows(split or chosen.splits[0], with_utterances=verify)
     with blaming(rows):
         found = metric_iss.advise(
             [row.target for row in rows],
@@ -97,7 +99,7 @@ def advise(
     if others := [name for name in found.advice if name not in trainable]:
         logger.warning("mrkit's parser keeps to a schema, so %s can serve only another model.", " and ".join(others))
 
-    verification = _verified(chosen, trainable, checked, skip_invalid) if checked else None
+    verification = verify_advice(chosen, trainable, training, skip_invalid) if training else None
     if verification:
         found = found.with_finding(verification.verdict)
     names = "none" if verification and verification.disagrees else ",".join(trainable or others)
@@ -105,52 +107,20 @@ def advise(
     command = shlex.join(["mrkit", *start, source, *flags, "--rewrite", names, "--output", output]) if names else ""
     if as_json:
         print_json(
-            found.to_dict() | {"command": command or None, "verification": verification and asdict(verification)}
+            found.to_dict() | {"command": command or None, "verification": verification and verification.to_dict()}
         )
     else:
         _print_candidates(found)
         if verification:
-            _print_verification(verification)
+            print_table(verification.header, verification.lines)
+            print()
         print(*map(printable, found.verdict), sep="\n")
         if trainable and not verify:
             print("Add --verify to train with the advice and without.")
         if command:
             print(f"\n  {printable(command)}")
     if html:
-        html.write_text(found.to_html(chosen.name, command, verification), encoding="utf-8", errors="replace")
-
-
-def _recipe_to_verify(name: str, steps: int | None, verify: bool) -> Recipe | None:
-    """It is read before the search, so that a mistake in it costs no time."""
-    if not verify:
-        if steps or name != "laptop":
-            raise MrkitError("--steps and --recipe are for the training that --verify does. Add --verify.")
-        return None
-    with needing("parser"):
-        from pointer_parser.training.recipe import load_recipe
-
-        return load_recipe(name, steps=steps)
-
-
-def _verified(source: Source, rewrites: list[str], recipe: Recipe, skip_invalid: bool) -> Verification | None:
-    if not rewrites:
-        logger.warning("There is no advice to train with, so nothing is verified.")
-        return None
-    with needing("parser"):
-        from mrkit.experiments.verifying import verify
-
-        return verify(source, rewrites, recipe, skip_invalid)
-
-
-def _print_verification(found: Verification) -> None:
-    lines = [
-        [name.capitalize(), f"{own.rows:,}", number(own.without_advice, 1), number(own.with_advice, 1)]
-        for name, own in found.outcomes.items()
-    ]
-    print_table(
-        [f"Equivalent match, {found.steps:,} steps", "Rows", "Without", f"With {', '.join(found.rewrites)}"], lines
-    )
-    print()
+        write_text(html, found.to_html(chosen.name, command, verification), errors="replace")
 
 
 def _print_candidates(found: Advice) -> None:
@@ -258,7 +228,7 @@ def _restored(
     from mr_forms.rewrites import RestoreError
 
     given = {name: reading[name] for name in ("encoding", "delimiter")}
-    forms, count = read_predictions(file, chain.formalism, len(rows), **given), 0
+    forms, count = read_predictions(file, chain.formalism, len(rows), None, [row.utterance for row in rows], **given), 0
     for index, form in enumerate(forms):
         with suppress(RestoreError):
             if chain.formalism.original.reads(restored := chain.undo(form)):

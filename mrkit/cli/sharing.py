@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import tempfile
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from mr_corpora.atomic import contents, replacing
 from mr_forms import MrkitError
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json
@@ -51,6 +51,9 @@ def demo(
     port: Annotated[int | None, Option(min=1, max=65535, help="By default the first free one from 7860.")] = None,
     device: options.Device = None,
     lexicon: options.Lexicon = None,
+    show_rows: Annotated[
+        bool, Option("--show-rows", help="Offer three of your own dev utterances a task as examples, to every visitor.")
+    ] = False,
 ) -> None:
     """Open the app that parses questions, and compares and advises on notations."""
     model = model or _shipped_model()
@@ -60,7 +63,7 @@ def demo(
         from mr_demo.layout import launch
 
         _warn_without(model)
-        launch(model, host, port, device=device, lexicon=lexicon)
+        launch(model, host, port, device=device, lexicon=lexicon, show_rows=show_rows)
 
 
 def publish(
@@ -68,7 +71,15 @@ def publish(
     repo_id: Annotated[str, Argument(help="OWNER/NAME on the Hub.")],
     model: Model = None,
     corpus: Annotated[list[str] | None, Option(help=f"The data. Repeat it for several. {options.SOURCE_HELP}")] = None,
-    private: Annotated[bool, Option("--private", help="Make the repository private.")] = False,
+    metric: Annotated[
+        str | None, Option(help="iss or form_match. By default form_match if the repository is named so, or else iss.")
+    ] = None,
+    private: Annotated[
+        bool, Option("--private", help="Make the repository private, as it is for a parser of your own data.")
+    ] = False,
+    public: Annotated[
+        bool, Option("--public", help="Make it public, even for a parser that learned from your own data.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only assemble it, in --output.")] = False,
     output: Annotated[Path | None, Option(help="A new folder in which to keep the repository's files.")] = None,
     despite_licence: Annotated[
@@ -82,27 +93,45 @@ def publish(
     uploading.check_id(repo_id)
     if bool(corpus) != (kind == Kind.DATA) or (model and kind in (Kind.METRIC, Kind.DATA)):
         raise MrkitError("--corpus SOURCE names the data to publish, and --model the parser for a model or a space.")
+    if metric and kind != Kind.METRIC:
+        raise MrkitError("--metric is for `mrkit publish metric`. Leave it out.")
+    if private and public:
+        raise MrkitError("Give only one of --private and --public.")
     if dry_run and not output:
         raise MrkitError("--dry-run needs --output DIR, the folder to assemble in.")
-    if output and output.exists() and (output.is_file() or any(output.iterdir())):
+    if output and output.exists() and (output.is_file() or contents(output)):
         raise MrkitError(f"{output} already holds something. Choose a new or empty folder.")
     if not dry_run:
         uploading.check_login()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        _assemble(kind, folder, repo_id, model or _shipped_model(), corpus or [], despite_licence)
+    with tempfile.TemporaryDirectory() as scratch, replacing(output or Path(scratch, "repository")) as folder:
+        folder.mkdir()
+        _assemble(kind, folder, repo_id, model or _shipped_model(), metric, corpus or [], despite_licence)
         uploading.write_manifest(folder)
-        files = uploading.files_in(folder)
+        files, values = uploading.files_in(folder), _list_own_values(kind, folder)
+        is_private = private or (values is not None and not public)
         repo_type, sdk = _REPOSITORIES[kind]
-        address = None if dry_run else uploading.upload(folder, repo_id, repo_type, private, sdk)
-        if output:
-            output.mkdir(parents=True, exist_ok=True)
-            for entry in folder.iterdir():
-                shutil.move(entry, output)
+        visibility = is_private if is_private or public else None
+        address = None if dry_run else uploading.upload(folder, repo_id, repo_type, visibility, sdk)
+    if values is not None and not (private or public):
+        logger.info("So the repository %s private. --public makes it public.", "would be" if dry_run else "is")
     if as_json:
-        print_json({"repo_id": repo_id, "address": address, "files": files})
+        print_json({"repo_id": repo_id, "address": address, "private": is_private, "values": values, "files": files})
     else:
         print(f"Published {len(files)} files at {address}" if address else f"Assembled {len(files)} files in {output}.")
+
+
+def _list_own_values(kind: Kind, folder: Path) -> dict[str, dict[str, list[str]]] | None:
+    """Those of the assembled parser, if there is one and it may have learned from the user's own data."""
+    from mrkit.publishing.assembling import SPACE_MODEL
+
+    parser = {Kind.MODEL: folder, Kind.SPACE: folder / SPACE_MODEL}.get(kind)
+    if not (parser and parser.is_dir()):
+        return None
+    from mrkit.publishing import own_values
+
+    if (values := own_values.own_values(parser)) is not None:
+        own_values.show(values)
+    return values
 
 
 def _to_export(model: str | None) -> list[str]:
@@ -112,13 +141,19 @@ def _to_export(model: str | None) -> list[str]:
 
 
 def _assemble(
-    kind: Kind, folder: Path, repo_id: str, model: str | None, corpora: list[str], despite_licence: bool
+    kind: Kind,
+    folder: Path,
+    repo_id: str,
+    model: str | None,
+    metric: str | None,
+    corpora: list[str],
+    despite_licence: bool,
 ) -> None:
     from mr_corpora.source import parse_sources
     from mrkit.publishing import assembling
 
     if kind == Kind.METRIC:
-        assembling.assemble_metric(folder, repo_id)
+        assembling.assemble_metric(folder, repo_id, metric)
     elif kind == Kind.DATA:
         assembling.assemble_data(folder, repo_id, parse_sources(corpora), despite_licence)
     elif kind == Kind.SPACE:

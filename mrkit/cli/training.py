@@ -7,7 +7,6 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from mrkit.cli import options
@@ -21,9 +20,9 @@ _TASK_HELP = (
 )
 
 
+@options.with_format
 @options.with_reading_options
 def train(
-    context: typer.Context,
     output: Annotated[Path, Option(help="A new or empty folder for the parser.")],
     task: Annotated[list[str] | None, Option(help=_TASK_HELP)] = None,
     recipe: options.RecipeName = "laptop",
@@ -33,13 +32,16 @@ def train(
         Option(help="uniform, proportional, log-proportional, square-root, power, annealed, inverse or loss."),
     ] = None,
     encoder: options.Encoder = None,
+    language: Annotated[
+        str | None, Option(help="The rows' language, such as de or pt-BR. By default it is told from the rows.")
+    ] = None,
     start: Annotated[str | None, Option("--from", help="A checkpoint to fine-tune: its folder or Hub id.")] = None,
     rehearse: Annotated[
         int | None, Option(min=0, help="How many of a task's rows are saved, for fine-tuning to train on again.")
     ] = None,
     rewrite: Annotated[
         str | None,
-        Option(help="Learn rewritten forms: auto (the default), none, advised, or names, such as joins,order."),
+        Option(help="Learn rewritten forms: none (the default), auto, advised, or names, such as joins,order."),
     ] = None,
     recombine: Annotated[
         int | None, Option(min=0, help="At most this many more rows are made from each task's own. 0 makes none.")
@@ -54,6 +56,7 @@ def train(
     batch_size: Annotated[int | None, Option(help="Rows a process takes at once.")] = None,
     accumulation: Annotated[int | None, Option(help="Batches whose gradients make one step.")] = None,
     mixed_precision: options.MixedPrecision = None,
+    device: options.Device = None,
     tracker: Annotated[list[str] | None, Option(help="An Accelerate tracker, such as tensorboard or wandb.")] = None,
     half: Annotated[bool, Option("--half", help="Store the weights as fp16.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with the stopped run in the output folder.")] = False,
@@ -67,7 +70,7 @@ def train(
     sources = [parse_source(text, **reading) for text in task or []]
     with needing("parser"):
         from pointer_parser import training
-        from pointer_parser.records import dev_results
+        from pointer_parser.storage.records import dev_results
 
         record = training.train(
             sources,
@@ -78,11 +81,12 @@ def train(
             resume=resume,
             skip_invalid=skip_invalid,
             half=half,
+            device=device,
             trackers=tracker or (),
-            command=shlex.join(["mrkit", *context.obj]),
             architecture=architecture,
             sampling=sampling,
             encoder=encoder,
+            language=language,
             rehearsal_rows=rehearse,
             rewrite=rewrite,
             recombine=recombine,

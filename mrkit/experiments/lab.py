@@ -15,8 +15,8 @@ from mr_corpora.rows import Row, digest
 from mr_corpora.source import CorpusSource, Source
 from mr_corpora.splits import TEST
 from mrkit.experiments.ledger import Figures, Ledger
-from pointer_parser.evaluation import Examiner
-from pointer_parser.paper import PAPER
+from pointer_parser.evaluation.evaluator import Evaluator
+from pointer_parser.storage.paper import PAPER
 from pointer_parser.training import train
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.recipe import Recipe, load_recipe
@@ -133,11 +133,11 @@ class Lab:
         return train(sources, folder, recipe, resume=True, calibrate=recipe.calibrate and self.keep_parsers)
 
     def _scores(self, folder: Path, sources: Sequence[Source]) -> Iterator[tuple[str, Figures]]:
-        examiner = Examiner(folder, TEST, None, {})
-        exams = examiner.exams([source if isinstance(source, CorpusSource) else source.name for source in sources])
+        evaluator = Evaluator(folder, TEST, None, {})
+        sets = evaluator.sets([source if isinstance(source, CorpusSource) else source.name for source in sources])
         # Without their corpus, the forms are not also run on its database, which no table here would show.
-        exams = [replace(exam, rows=self._sampled(exam.rows), source=None) for exam in exams]
-        for name, found in examiner.measure(exams, BEAMS, skip_invalid=False, database=None).items():
+        sets = [replace(chosen, rows=self._sampled(chosen.rows), source=None) for chosen in sets]
+        for name, found in evaluator.measure(sets, BEAMS, skip_invalid=False, database=None).items():
             yield name, {key: found.scores.summary[key] for key in _MEASURES if key in found.scores.summary}
 
     def _sampled(self, rows: list[Row]) -> list[Row]:

@@ -10,10 +10,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from mr_corpora.atomic import write_text
 from mr_corpora.rows import digest
 from mr_forms import MrkitError
 from mr_forms.version import VERSION
-from pointer_parser.records import save_json
 
 Figures = dict[str, Any]
 
@@ -34,8 +34,7 @@ class Ledger:
         path = self.folder / f"{_file_name(label)}.{digest([VERSION, label, setup()])}.json"
         if not path.exists():
             figures = measure(path.with_suffix(""))
-            self.folder.mkdir(parents=True, exist_ok=True)
-            save_json(path, figures)
+            write_text(path, json.dumps(figures, indent=1) + "\n")
         return _read(path)
 
     def seeds(self, asked: int, label: Sequence[object]) -> Iterator[int]:

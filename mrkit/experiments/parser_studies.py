@@ -14,8 +14,8 @@ from mr_forms import MrkitError
 from mr_forms.errors import unknown
 from mrkit.experiments.lab import Lab, Run, accuracy, corpus_of, spread, with_deviation
 from mrkit.tables import Report, Table, number
-from pointer_parser.configuration_pointer import ARCHITECTURES
-from pointer_parser.paper import PAPER, caveat, figure
+from pointer_parser.model.configuration import ARCHITECTURES
+from pointer_parser.storage.paper import PAPER, caveat, figure
 from pointer_parser.training.sampling import SAMPLERS
 
 FIVE_CORPORA = ("geoquery/funql", "nlmaps", "top", "overnight", "amr")

@@ -10,6 +10,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from mr_corpora.atomic import replacing
+
 _COLOURS = ("#2563eb", "#d97706", "#059669", "#9333ea", "#dc2626", "#475569")
 _MARKERS = "os^DvP"
 _TITLES = {"iss": "ISS"}
@@ -19,9 +21,9 @@ _MAKER = "mrkit"
 def _save(figure: Figure, path: Path) -> Path:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-    path.parent.mkdir(parents=True, exist_ok=True)
     path = _own_path(path)
-    figure.savefig(path, dpi=110, metadata={"Software": _MAKER})
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=110, metadata={"Software": _MAKER})
     return path
 
 

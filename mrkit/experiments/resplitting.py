@@ -27,7 +27,7 @@ class GivenRows(Source):
 
     @classmethod
     def like(cls, source: Source, given: Splits) -> GivenRows:
-        return cls(source.name, source.formalism, None, given, schema_file=source.schema_file)
+        return cls(source.name, source.formalism, None, given, schema=source.stated_schema())
 
     @property
     def splits(self) -> list[str]:

@@ -19,19 +19,23 @@ from packaging.requirements import Requirement
 
 from mr_corpora.source import Source
 from mr_forms import MrkitError
+from mr_forms.errors import unknown
 from mr_forms.version import VERSION
-from mrkit.registering import METRIC_FOLDER
+from mrkit.registering import METRICS
 
 logger = logging.getLogger("mrkit")
 
-_METRIC_PACKAGES = ("mr_forms", "metric_iss")
-_SPACE_PACKAGES = (*_METRIC_PACKAGES, "mr_corpora", "pointer_parser", "mr_demo")
+_SPACE_PACKAGES = ("mr_forms", "metric_iss", "mr_corpora", "pointer_parser", "mr_demo")
 # The demo does without the first four, and Gradio chooses its own versions of the others.
 _NOT_FOR_A_SPACE = {"datasets", "evaluate", "matplotlib", "pyarrow", "fastapi", "huggingface_hub", "typer", "uvicorn"}
 # Where a published checkpoint has its export.
 _RUNTIME = "onnx"
+# Where a Space has its parser.
+SPACE_MODEL = "model"
 # Where cards say that the reader's folder or id goes.
 _PLACEHOLDER = "FOLDER_OR_HUB_ID"
+# The lines in which an earlier format's card had paths.
+_EARLIER_PATHS = re.compile(rb"^(    mrkit train |\| encoder \| ).*\n", re.MULTILINE)
 
 
 def _render(template: str, **content: Any) -> str:
@@ -79,13 +83,19 @@ def _name_repository(card: Path, repo_id: str) -> None:
     card.write_bytes(card.read_bytes().replace(_PLACEHOLDER.encode(), json.dumps(repo_id).encode()))
 
 
-def assemble_metric(folder: Path, repo_id: str) -> None:
+def assemble_metric(folder: Path, repo_id: str, which: str | None) -> None:
     """`evaluate` looks for a script with the repository's name. pip can install the code beside it."""
     name = repo_id.rpartition("/")[2]
     if not re.fullmatch(r"[\w-]+", name):
         raise MrkitError(f"evaluate cannot load a metric named '{name}'. Use only letters, digits, _ and -.")
-    _write("metric.py", folder / f"{name}.py", repo_id=repo_id)
-    card = (METRIC_FOLDER / "README.md").read_text(encoding="utf-8").replace('load("iss")', f'load("{repo_id}")')
+    which = which or ("form_match" if re.search("form[-_]?match", name, re.IGNORECASE) else "iss")
+    if which not in METRICS:
+        raise unknown("metric", which, METRICS)
+    logger.info("The metric is %s. --metric names another.", which)
+    metric = METRICS[which]
+    about = metric._asdict() | {"name": which, "repo_id": repo_id}
+    _write("metric.py", folder / f"{name}.py", **about)
+    card = (metric.folder / "README.md").read_text(encoding="utf-8").replace(f'load("{which}"', f'load("{repo_id}"')
     install = f"pip install git+https://huggingface.co/spaces/{repo_id}"
     card = re.sub(
         r"(?<=## How to use it\n\n).*?(?=\n\n)",
@@ -95,9 +105,10 @@ def assemble_metric(folder: Path, repo_id: str) -> None:
         flags=re.S,
     )
     (folder / "README.md").write_text(card, encoding="utf-8")
-    _write("metric.html", folder / "index.html", repo_id=repo_id, install=install)
-    _write("metric.toml", folder / "pyproject.toml", version=VERSION, requirements=list(map(str, _requirements())))
-    _copy_packages(_METRIC_PACKAGES, folder / "src")
+    _write("metric.html", folder / "index.html", install=install, **about)
+    requirements = list(map(str, _requirements()))
+    _write("metric.toml", folder / "pyproject.toml", version=VERSION, requirements=requirements, **about)
+    _copy_packages(metric.packages, folder / "src")
 
 
 def assemble_data(folder: Path, repo_id: str, sources: Sequence[Source], despite_licence: bool) -> None:
@@ -115,30 +126,45 @@ def assemble_data(folder: Path, repo_id: str, sources: Sequence[Source], despite
 
 
 def assemble_model(folder: Path, repo_id: str | None, model: str) -> None:
-    """The parser, its export, its card and its record. Saved rows, logs and other files in its folder stay behind."""
-    from pointer_parser.card import CARD, CURVES
-    from pointer_parser.fingerprints import FINGERPRINTS
-    from pointer_parser.loading import find_folder, is_export, load_parts
-    from pointer_parser.records import RECORD
+    """The parser, its export, its card and its record. Whatever else its folder holds stays behind."""
+    from pointer_parser.storage.loading import find_folder, is_export, load_parts, read_config
+    from pointer_parser.storage.records import CARD, CURVES, load_record, save_record
+    from pointer_parser.storage.sharing import save_checkpoint
 
     source = find_folder(model)
     if is_export(source):
         _assemble_export(folder, source)
         return
+    from pointer_parser import PointerProcessor
+
     parser, tokenizer = load_parts(source)
     weights = parser.state_dict()
     halved = {name: tensor.half() if tensor.is_floating_point() else tensor for name, tensor in weights.items()}
     is_half = all(halved[name].to(tensor.dtype).equal(tensor) for name, tensor in weights.items())
-    parser.save_pretrained(folder, state_dict=halved if is_half else weights)
-    tokenizer.save_pretrained(folder)
-    _write("model.md", folder / "README.md", tasks=parser.config.task_names)
-    for name in (CARD, RECORD, CURVES, FINGERPRINTS):
-        if (source / name).is_file():
-            shutil.copyfile(source / name, folder / name)
+    save_checkpoint(parser, PointerProcessor(parser.config, tokenizer), folder, halved if is_half else weights)
+    save_record(folder, load_record(source), read_config(folder)["weights_checksum"])
+    if (source / CURVES).is_file():
+        shutil.copyfile(source / CURVES, folder / CURVES)
+    _assemble_card(folder, source, parser.config.task_names)
     _assemble_export(folder / _RUNTIME, source)
     _describe_export(folder / CARD, repo_id or "OWNER/NAME", parser.config.task_names[0])
     if repo_id:
         _name_repository(folder / CARD, repo_id)
+
+
+def _assemble_card(folder: Path, source: Path, tasks: Sequence[str]) -> None:
+    """An earlier format's card had the command and paths, so it is written again, unless it is the user's."""
+    from pointer_parser.storage.card import has_foreign_card, write_card
+    from pointer_parser.storage.records import CARD, RECORD, has_earlier_format, load_record
+
+    has_record, is_earlier = (source / RECORD).is_file(), has_earlier_format(source)
+    if has_foreign_card(source) or (has_record and not is_earlier and (source / CARD).is_file()):
+        card = (source / CARD).read_bytes()
+        (folder / CARD).write_bytes(_EARLIER_PATHS.sub(b"", card) if is_earlier else card)
+    elif has_record:
+        write_card(load_record(source), folder)
+    else:
+        _write("model.md", folder / CARD, tasks=tasks)
 
 
 def _describe_export(card: Path, repo_id: str, task: str) -> None:
@@ -150,12 +176,10 @@ def _describe_export(card: Path, repo_id: str, task: str) -> None:
 
 
 def _assemble_export(folder: Path, source: Path) -> None:
-    """A checkpoint is exported. Of an export, only the files that exporting writes are taken."""
-    from pointer_parser.card import CARD
-    from pointer_parser.fingerprints import FINGERPRINTS
-    from pointer_parser.loading import is_export, load_parser
-    from pointer_parser.records import RECORD
-    from pointer_parser.travelling import export_code
+    """A checkpoint is exported. Of an export, only what exporting writes today is taken."""
+    from pointer_parser.storage.loading import is_export, load_parser, read_config
+    from pointer_parser.storage.records import CARD, load_record, save_record
+    from pointer_parser.storage.sharing import TOKENIZER, save_config_and_code
 
     if not is_export(source):
         from pointer_parser import exporting
@@ -163,22 +187,27 @@ def _assemble_export(folder: Path, source: Path) -> None:
         logger.info("Exporting the parser to ONNX.")
         exporting.export(source, folder)
         return
+    from pointer_parser.onnx.engine import ENCODER, decoder_files
+
     # A damaged one is refused here, and not where it is used.
-    load_parser(source)
+    tasks, config = load_parser(source).tasks, read_config(source)
     folder.mkdir(exist_ok=True)
-    kinds = ("config.json", "tokenizer.json", "encoder.onnx", "decoder*.onnx", CARD, RECORD, FINGERPRINTS)
-    for name, path in ({path.name: path for kind in kinds for path in source.glob(kind)} | export_code()).items():
-        shutil.copyfile(path, folder / name)
+    graphs = [ENCODER, *(name for index in range(config["decoders"]) for name in decoder_files(index))]
+    for name in [*graphs, TOKENIZER, CARD]:
+        if (source / name).is_file():
+            shutil.copyfile(source / name, folder / name)
+    save_config_and_code(folder, config, tasks)
+    save_record(folder, load_record(source), config.get("weights_checksum"))
 
 
 def assemble_space(folder: Path, model: str | None) -> None:
     """A Space installs its requirements before it has its files, so our packages go beside the app."""
-    from pointer_parser.loading import find_folder
-    from pointer_parser.records import corpora_of, licence_of, load_record
+    from pointer_parser.storage.loading import find_folder
+    from pointer_parser.storage.records import corpora_of, licence_of, load_record
 
     if model:
-        _assemble_export(folder / "model", find_folder(model))
-    record = load_record(folder / "model")
+        _assemble_export(folder / SPACE_MODEL, find_folder(model))
+    record = load_record(folder / SPACE_MODEL)
     sources = [source for about in record["tasks"].values() for source in corpora_of(about)]
     _write("space.py", folder / "app.py", has_model=bool(model))
     _write(

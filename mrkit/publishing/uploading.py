@@ -53,16 +53,23 @@ def write_manifest(folder: Path) -> None:
     (folder / MANIFEST).write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
 
 
-def upload(folder: Path, repo_id: str, repo_type: str, private: bool, sdk: str | None = None) -> str:
-    """Create the repository if it is new, put the folder's files in place of the last ones, and return its address."""
+def upload(folder: Path, repo_id: str, repo_type: str, private: bool | None, sdk: str | None = None) -> str:
+    """Create the repository if it is new, put the folder's files in place of the last ones, and return its address.
+
+    If `private` is None, a new repository is as visible as its owner's are by default.
+    """
     api = HfApi()
     with _explaining(repo_id, repo_type):
         _check_card(folder / "README.md", repo_type)
-        address = api.create_repo(repo_id, repo_type=repo_type, private=private or None, space_sdk=sdk, exist_ok=True)
-        if private and api.repo_info(repo_id, repo_type=repo_type).private is False:
+        address = api.create_repo(repo_id, repo_type=repo_type, private=private, space_sdk=sdk, exist_ok=True)
+        is_private = None if private is None else api.repo_info(repo_id, repo_type=repo_type).private
+        if private and not is_private:
             raise MrkitError(
-                f"{repo_id} exists and is public, so nothing was uploaded. Make it private, or choose another id."
+                f"{repo_id} exists and is public, so nothing was uploaded. Make it private, or choose another id. "
+                "To upload to it all the same, give --public."
             )
+        if is_private and not private:
+            logger.warning("%s exists and is private. It stays so until you change its settings on the Hub.", repo_id)
     with _explaining(repo_id, repo_type, f" {repo_id} exists, but may lack files until the same command succeeds."):
         dropped, foreign = _left_over(api, folder, repo_id, repo_type)
         api.upload_folder(

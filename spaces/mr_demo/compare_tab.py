@@ -94,10 +94,6 @@ class _Results:
         yield from self._show(partial(comparing.compared_given, Given(*entered[:5]), Given(*entered[5:10]), options))
 
 
-def _show_given(*entered: Any) -> str:
-    return comparing.show_given(Given(*entered[:4]), Given(*entered[4:8]), *entered[8:])
-
-
 def compare_tab() -> None:
     html(render("about_iss"))
     with gr.Tabs():
@@ -122,8 +118,3 @@ def compare_tab() -> None:
     results = _Results()
     results.follow(of_corpus, results.of_corpus, [corpus, *settings])
     results.follow(of_own, results.of_given, [*first, *second, *settings, skip])
-
-    # The routes that answer with HTML.
-    page, entered = html(visible=False), [*first[:4], *second[:4], *settings, skip]
-    gr.on([], comparing.show_corpus, [corpus, *settings], page, concurrency_id="compare", api_name="compare_corpus")
-    gr.on([], _show_given, entered, page, concurrency_id="compare", api_name="compare")

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mr_corpora.files import Reading, read_content
+from mr_corpora.files import Reading
+from mr_corpora.formats import content_of
 from mr_corpora.rows import Row
+from mr_corpora.split_columns import SplitFile
+from mr_corpora.splits import TRAIN
 from mr_demo import jobs, worker
 from mr_demo.limits import MAX_BYTES, MAX_ROWS, MAX_SECONDS
-from mr_demo.notations import COMPARABLE, FORMALISMS, Notation, Notations, corpus_notations
-from mr_demo.rendering import render
+from mr_demo.notations import FORMALISMS, Notation, Notations, corpus_notations
 from mr_demo.wording import TOO_LARGE, page_fixes, too_many_rows
 from mr_forms import FormError, MrkitError, get_formalism
 from mr_forms.errors import shorten
-
-__all__ = ["COMPARABLE", "FORMALISMS", "Given", "compare_corpus", "compare_given", "show_corpus", "show_given"]
 
 _SIDES = ("first", "second")
 _KEPT_FORMATS = (".csv", ".tsv", ".json")
@@ -52,7 +53,10 @@ class Given(NamedTuple):
         if name.lower().endswith(".parquet"):
             raise MrkitError("The demo takes no Parquet, which can unpack to any size. Save the rows as CSV.")
         columns = _typed(self.column), _typed(self.utterance)
-        rows = read_content(content, name, Reading(*columns, formalism=get_formalism(self.mr), with_utterances=aligned))
+        reading = Reading(*columns, formalism=get_formalism(self.mr), with_utterances=aligned)
+        rows = content_of(content, name, reading).kept
+        is_for_training = SplitFile.of(rows, name, TRAIN, None).membership(TRAIN)
+        rows = list(compress(rows, is_for_training)) or rows
         if len(rows) > MAX_ROWS:
             raise MrkitError(too_many_rows(name, len(rows)))
         return rows
@@ -112,25 +116,3 @@ def compared_given(first: Given, second: Given, options: Mapping[str, Any]) -> C
 @lru_cache(maxsize=16)
 def compared_corpus(corpus: str, **options: Any) -> Compared:
     return compared(corpus_notations(corpus), options)
-
-
-def compare_given(first: Given, second: Given, options: dict[str, Any]) -> str:
-    return compared_given(first, second, options).outcome.html
-
-
-def compare_corpus(corpus: str, **options: Any) -> str:
-    return compared_corpus(corpus, **options).outcome.html
-
-
-def show_corpus(corpus: str, aligned: bool, delta: int, k: int) -> str:
-    try:
-        return compare_corpus(corpus, aligned=bool(aligned), delta=delta, k=k)
-    except MrkitError as error:
-        return render("mistake", str(error))
-
-
-def show_given(first: Given, second: Given, aligned: bool, delta: int, k: int, skip_invalid: bool) -> str:
-    try:
-        return compare_given(first, second, {"aligned": aligned, "delta": delta, "k": k, "skip_invalid": skip_invalid})
-    except MrkitError as error:
-        return render("mistake", str(error))

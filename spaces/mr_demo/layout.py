@@ -16,8 +16,10 @@ from mr_demo.widgets import html
 from mr_forms import MrkitError
 
 
-def build(model: str | os.PathLike[str] | None, device: str | None = None, lexicon: str | None = None) -> gr.Blocks:
-    parser = Parser(model, device, lexicon) if model else None
+def build(
+    model: str | os.PathLike[str] | None, device: str | None = None, lexicon: str | None = None, show_rows: bool = False
+) -> gr.Blocks:
+    parser = Parser(model, device, lexicon, show_rows) if model else None
     with gr.Blocks(title="mrkit", analytics_enabled=False, delete_cache=(limits.KEPT_SECONDS,) * 2) as app:
         html(render("header"))
         with gr.Tab("Parse"):
@@ -39,9 +41,10 @@ def launch(
     wait: bool = True,
     device: str | None = None,
     lexicon: str | None = None,
+    show_rows: bool = False,
 ) -> gr.Blocks:
     """Without a `host` it listens on loopback, or where a Space tells it to."""
-    app = build(model, device, lexicon)
+    app = build(model, device, lexicon, show_rows)
     theme = gr.themes.Default(
         primary_hue="blue",
         neutral_hue="slate",

@@ -60,6 +60,3 @@ def parse_tab(parser: Parser) -> None:
     on_request(
         [utterance.submit, button.click], show, "Parsing…", slots, inputs=[utterance, task], outputs=slots, **event
     )
-
-    # The route that answers with HTML.
-    gr.on([], parser.show, [utterance, task], html(visible=False), concurrency_id="parse", api_name="parse")

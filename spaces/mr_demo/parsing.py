@@ -16,10 +16,11 @@ from mr_demo.answers import Answers
 from mr_demo.limits import MAX_UTTERANCE
 from mr_demo.rendering import render
 from mr_forms import FormError, drawing
-from pointer_parser.loading import find_folder, load_parser
-from pointer_parser.records import load_record, saved_rows
-from pointer_parser.stored_formalism import formalism_of
-from pointer_parser.task import InputError
+from pointer_parser.runtime.errors import InputError
+from pointer_parser.storage.formalism import formalism_of
+from pointer_parser.storage.loading import find_folder, load_parser
+from pointer_parser.storage.private import saved_rows
+from pointer_parser.storage.records import load_record
 
 _EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
 _ALTERNATIVES = 4
@@ -50,8 +51,14 @@ def _checked(utterance: str | None) -> str:
 
 
 class Parser:
-    def __init__(self, model: str | os.PathLike[str], device: str | None = None, lexicon: str | None = None) -> None:
-        self.folder = find_folder(model)
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        device: str | None = None,
+        lexicon: str | None = None,
+        show_rows: bool = False,
+    ) -> None:
+        self.folder, self.show_rows = find_folder(model), show_rows
         self.parser = load_parser(self.folder, device, lexicon)
         self.tasks = self.parser.task_names
         self.formalisms = {task.name: formalism_of(task) for task in self.parser.tasks}
@@ -69,11 +76,12 @@ class Parser:
         ]
 
     def examples(self) -> list[list[str]]:
-        """Pairs of an utterance and a task. A task from a file shows some of its dev rows."""
+        """Pairs of an utterance and a task. A task from a file shows some of its dev rows, if it is asked to."""
         found: dict[str, list[str]] = {}
         for index, task in enumerate(self.tasks):
             utterances = _EXAMPLES.get(self.corpora[task], [])
-            utterances = utterances or [row.utterance for row in saved_rows(self.folder, index, DEV)[:_OWN_EXAMPLES]]
+            if self.show_rows and not utterances:
+                utterances = [row.utterance for row in saved_rows(self.folder, index, DEV)[:_OWN_EXAMPLES]]
             for utterance in utterances:
                 found.setdefault(f"{self.corpora[task] or task} {utterance}", [utterance, task])
         return list(found.values())
@@ -102,13 +110,3 @@ class Parser:
                 yield list(cards)
         except InputError as error:
             yield [render("mistake", str(error))]
-
-    def show(self, utterance: str | None, task: str | None) -> Iterator[str]:
-        """The finished cards as one piece of HTML, after each parse."""
-        try:
-            cards = []
-            for sibling in self.siblings(self.tasks[self.parser.task_index(task)]):
-                cards.append(Markup(self._card(_checked(utterance), sibling)))
-                yield render("parses", cards)
-        except InputError as error:
-            yield render("mistake", str(error))

@@ -17,7 +17,7 @@ from mr_demo.parsing import Parser
 from mr_demo.wording import ROUTE_FIXES, TOO_LARGE, too_many_rows
 from mr_forms import MrkitError
 from mr_forms.errors import shorten, unknown
-from pointer_parser.task import InputError
+from pointer_parser.runtime.errors import InputError
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pointer_parser.task import EXPORT_TYPE
+from pointer_parser.runtime.task import EXPORT_TYPE
 from support.forms import FIVE_FORMS
 
 LINES = "\n".join(FIVE_FORMS)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mr_corpora.source import parse_source
 from support.rewriting import fill_database, rows_in, sparql_rows, sql_rows
 
 
@@ -47,7 +48,7 @@ def test_advise_ends_with_the_command_to_run(mrkit, ships):
 def test_advise_needs_no_torch():
     program = "import sys; sys.modules['torch'] = None; from mrkit.cli import main; main(['advise', 'example/funql'])"
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert run.stdout.splitlines()[-1].startswith("Nothing helps"), run.stderr
+    assert run.stdout.splitlines()[-1].startswith("No rewrite applies"), run.stderr
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "tsv", "txt"])
@@ -134,3 +135,15 @@ def test_mistakes(mrkit, write, arguments, message):
     write("bad.txt", "SELECT a FROM t\nSELECT FROM WHERE\n")
     assert message in mrkit.refusal(*arguments.split())
     assert not Path("o.tsv").exists()
+
+
+@pytest.mark.parametrize("output", ["new.csv", "new.jsonl"])
+def test_no_column_is_lost_whatever_its_name(mrkit, write, output):
+    said, form = "-5 degrees in a hut", "SELECT h.name FROM hut AS h"
+    others = ["to hikers", "@ines", "'=kept", said, "SELECT 1", "SELECT 2", "first", "second"]
+    header = "question,sql,Target,utterance,original_target,normalised,gold,query,note,note"
+    write("rows.csv", f"{header}\n{said},{form},{','.join(others)}\n")
+    mrkit("rewrite", "rows.csv,column=sql,utterance=question,mr=sql", "--rewrite", "variables", "--output", output)
+    [row] = parse_source(output, "sql").rows(with_utterances=True)
+    assert (row.utterance, row.target) == (said, "SELECT hut.name FROM hut")
+    assert list(row.columns.values()) == [row.utterance, row.target, *others]

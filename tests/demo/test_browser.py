@@ -144,14 +144,15 @@ def test_an_error(page):
 
 def test_each_message_leads_to_a_control_of_the_page(page):
     own_rows(page, "sql")
-    rows = "id\task\tmeaning\tnote\n" + "".join(f"{i}\tquestion {i}\t{form}\t\n" for i, form in enumerate(FIVE_FORMS))
+    lines = (f"{i}\tquestion {i}\t{form}\t{form}\n" for i, form in enumerate(FIVE_FORMS))
+    rows = "id\task\tmeaning\tdraft\n" + "".join(lines)
     page.get_by_label("Column of forms").first.fill("meaning")
     alert = compare(page, rows).get_by_role("alert")
     expect(alert).to_contain_text(re.compile('They parse as: funql.*under "First formalism"'))
     choose(page, "funql")
     page.get_by_label("Column of forms").first.fill("")
     compare(page)
-    expect(alert).to_contain_text("\"Column of forms\": 'id', 'ask', 'meaning', 'note'")
+    expect(alert).to_contain_text("\"Column of forms\": 'id', 'ask', 'meaning', 'draft'")
     page.get_by_label("Column of forms").first.fill("meaning")
     page.get_by_label("Column of questions").first.fill("ask")
     page.get_by_role("button", name="Settings").click()

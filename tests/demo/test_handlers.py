@@ -13,9 +13,10 @@ from metric_iss import iss
 from mr_corpora.source import parse_source, parse_sources
 from mr_demo import comparing, jobs, layout, limits, parsing, wording
 from mr_demo.answers import Answers
-from mr_demo.comparing import Given, show_given
+from mr_demo.comparing import Given
 from mr_demo.notations import COMPARABLE, Notation
-from mr_forms import get_formalism
+from mr_demo.rendering import render
+from mr_forms import MrkitError, get_formalism
 from mr_forms.errors import Cause
 from mr_forms.utterances import utterance_key
 from mrkit import load_parser
@@ -27,7 +28,12 @@ LINES = "\n".join(FIVE_FORMS)
 
 
 def compared(first, second=NOTHING):
-    return show_given(first, second, aligned=False, delta=3, k=2, skip_invalid=False)
+    """What the page shows."""
+    options = {"aligned": False, "delta": 3, "k": 2, "skip_invalid": False}
+    try:
+        return comparing.compared_given(first, second, options).outcome.html
+    except MrkitError as error:
+        return render("mistake", str(error))
 
 
 @pytest.fixture(scope="module")
@@ -41,22 +47,23 @@ def client(trained):
 def test_twenty_requests_at_once_get_their_own_answers(client, trained):
     utterances = [row.utterance for row in parse_source("example/sql").rows("test")[:20]]
     with ThreadPoolExecutor(20) as pool:
-        answers = list(pool.map(lambda text: client.predict(text, "example/sql", api_name="/parse"), utterances))
+        answers = list(pool.map(lambda text: client.predict(text, "example/sql", api_name="/parse_json"), utterances))
     parser = parsing.Parser(trained)
-    assert answers == [list(parser.show(utterance, "example/sql"))[-1] for utterance in utterances]
-    assert all(answer.count('class="mr-card"') == 2 for answer in answers)
+    parses = [parser.parse(utterance, "example/sql") for utterance in utterances]
+    assert answers == json.loads(json.dumps(parses))
+    *_, cards = parser.cards(utterances[0], "example/sql")
+    assert "".join(cards).count('class="mr-card"') == 2
 
 
 def test_the_routes_are_those_of_the_manual(client):
     named = client.view_api(print_info=False, return_format="dict")["named_endpoints"]
     page = (ROOT / "docs" / "publishing.md").read_text(encoding="utf-8")
     assert set(named) == set(re.findall(r"`(/\w+)`", page))
-    assert "Choose the formalism" in client.predict(
-        "", "", LINES, None, "", "", "", None, False, 3, 3, False, api_name="/compare"
-    )
-    assert "Paste or upload" in client.predict(
-        "sql", "", "", None, "", "", "", None, False, 3, 3, False, api_name="/compare"
-    )
+
+
+def test_a_notation_needs_a_formalism_and_rows():
+    assert "Choose the formalism" in compared(Given("", "", LINES, None))
+    assert "Paste or upload" in compared(Given("sql", "", "", None))
 
 
 def test_a_parse_as_json(client, trained):
@@ -160,7 +167,7 @@ def test_answers_from_the_database():
     ],
 )
 def test_mistakes_in_parsing(trained, utterance, task, message):
-    assert message in next(parsing.Parser(trained).show(utterance, task))
+    assert message in next(parsing.Parser(trained).cards(utterance, task))[0]
 
 
 def test_without_a_model_the_page_says_how_to_get_one():
@@ -189,7 +196,8 @@ def test_mistakes_in_comparing(write, given, message):
 
 
 def test_only_listed_corpora_can_be_named(write):
-    assert "Choose one of" in comparing.show_corpus(write("forms.txt", LINES), False, 3, 3)
+    with pytest.raises(MrkitError, match="Choose one of"):
+        comparing.compared_corpus(write("forms.txt", LINES), aligned=False, delta=3, k=3)
 
 
 def test_work_is_limited_in_time(monkeypatch):
@@ -203,3 +211,8 @@ def test_no_example_is_a_row_of_its_corpus(corpus):
     source = parse_sources([corpus])[0]
     rows = {utterance_key(row.utterance) for split in source.splits for row in source.rows(split)}
     assert not rows & set(map(utterance_key, parsing._EXAMPLES[corpus]))
+
+
+def test_a_split_column_is_kept_to():
+    text = "sql,split\nSELECT a FROM t,train\nSELECT b FROM t,test\n"
+    assert [row.target for row in Given("sql", "", text, None).rows("the first", False)] == ["SELECT a FROM t"]

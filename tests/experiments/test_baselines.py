@@ -8,10 +8,10 @@ import torch
 from mr_corpora.rows import Row
 from mr_corpora.source import parse_source
 from mr_forms import get_formalism
+from mrkit.experiments.baselines.copy_styles import CopyStyle, learn_styles, words_of
 from mrkit.experiments.baselines.derivations import ROOT, Productions, Tokens
 from mrkit.experiments.baselines.learning import train_baseline
 from mrkit.experiments.baselines.settings import BASELINES, BaselineSettings
-from mrkit.experiments.baselines.spellings import Spelling, learn_spellings, words_of
 from support.forms import FORMS
 
 FORMALISMS = ["sql", "lambda", "prolog", "funql"]
@@ -36,12 +36,12 @@ def test_a_longer_conjunction_needs_no_new_production():
     assert set(grammar.steps(forms[3])) == set(grammar.steps(forms[0]))
 
 
-def test_spellings_are_read_off_the_rows():
+def test_styles_are_read_off_the_rows():
     towns = ["new ross", "cork", "oban", "la coruna"]
     rows = [
         (words_of(f"Ships in {town}?"), [f"'{town.title()}'", f"{town.replace(' ', '_')}:_t", "ship"]) for town in towns
     ]
-    assert set(learn_spellings(rows)) == {Spelling("'", "title", "'"), Spelling("", "lower", ":_t")}
+    assert set(learn_styles(rows)) == {CopyStyle("'", "title", "'"), CopyStyle("", "lower", ":_t")}
 
 
 def harbour_rows(names):

@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 
@@ -25,7 +26,8 @@ def test_it_finds_the_joins_and_the_repeated_conditions(on_sql):
     assert [trial.iss for trial in on_sql.candidates] == sorted(trial.iss for trial in on_sql.candidates)
     joins = next(trial for trial in on_sql.candidates if trial.rewrites == ("joins",))
     assert joins.ci_low < joins.change < joins.ci_high < 0
-    assert (joins.rewritten, joins.own_text) == (1, 1)
+    # A table that a query names twice comes back with other aliases.
+    assert joins.rewritten == 1 and 0 < joins.own_text < 0.97 and "joins" not in on_sql.auto
     assert (joins.example.utterance, joins.example.before) in sql_rows(count=80)
     assert "prediction" in on_sql.verdict[-1]
 
@@ -49,7 +51,7 @@ def test_triples_that_are_only_sorted_follow_the_utterance():
 
 def test_arbitrary_names_of_variables_are_advised_against_though_iss_cannot_see_them():
     found = advice_on(rows_in("lambda"), "lambda")
-    assert "variables" in found.advice
+    assert "variables" in found.advice and "variables" not in found.auto
 
 
 def test_auto_leaves_out_what_changes_the_users_text():
@@ -62,15 +64,22 @@ def test_auto_leaves_out_what_changes_the_users_text():
 @pytest.mark.parametrize(
     ("forms", "mr", "k", "words"),
     [
-        (FIVE_FORMS, "funql", 2, "Nothing helps"),
-        (FIVE_FORMS, "funql", 9, "undefined"),
-        (["[IN:A b ]", "[IN:A [SL:B c ] ]"], "top", 1, "no rewrite suits top"),
+        (FIVE_FORMS, "funql", 2, "No rewrite applies: these forms stay as they are under implied, values, order"),
+        (["f(a=1)", "f(b=1, a=1)"], "term", 1, "Nothing helps"),
+        (["f(B)", "f(B,g(B))"], "prolog", 9, "undefined"),
+        (["[IN:A b ]", "[IN:A [SL:B c ] ]"], "top", 1, "No rewrite applies to top, so none was tried"),
     ],
 )
 def test_it_says_when_nothing_helps(forms, mr, k, words):
     found = advise(forms, mr, k=k)
     assert found.advice == [] and found.iss_after == found.iss_before
     assert words in found.verdict[0] and words in found.to_html()
+
+
+def test_the_table_leaves_out_rewrites_that_change_nothing():
+    found = advise(["f(A)", "f(B)", "f(B,g(B))", "f(A,g(A))"], "prolog", k=1)
+    assert {name for trial in found.candidates for name in trial.rewrites} <= {"variables", "factor"}
+    assert found.candidates and all(trial.rewritten for trial in found.candidates)
 
 
 def test_malformed_forms_are_refused_or_skipped():
@@ -98,3 +107,21 @@ def test_aligning_counts_the_questions_that_a_candidate_merges():
     warned = [name for name, result in found.results.items() if "tells apart" in " ".join(result.warnings)]
     assert warned == ["lossy"] and "makes 4 questions the same" in found.verdict[0]
     assert compare({name: (forms, "sql") for name, forms in candidates.items()}).merged is None
+
+
+def test_a_merged_pair_is_shown_without_aligning(mrkit, write):
+    said = ["huts", "the <b>highest</b> hut", "big huts", "old huts"]
+    full = ["SELECT x FROM t", "SELECT x FROM t ORDER BY y LIMIT 1", *(f"SELECT x FROM t WHERE {c} = 1" for c in "ab")]
+    lossy = [full[0], full[0], *full[2:]]
+    write("rows.csv", "\n".join(map(",".join, [("question", "full", "lossy"), *zip(said, full, lossy, strict=True)])))
+    command = ("compare", "full=rows.csv,column=full", "lossy=rows.csv,column=lossy", "--mr", "sql", "--k", 1)
+    found = mrkit.json(*command)
+    assert found["merged"] == {"full": 0, "lossy": 2}
+    assert found["merged_pairs"] == {
+        "lossy": {"utterances": said[:2], "forms": lossy[:2], "told_apart_by": "full", "other_forms": full[:2]}
+    }
+    assert f"lossy has one template for 'huts' and '{said[1]}'" in mrkit(*command, "--html", "page.html").out
+    assert "&lt;b&gt;highest&lt;/b&gt; hut&#39;, which full tells apart" in Path("page.html").read_text()
+    # Neither an empty cell nor a candidate without utterances hides it.
+    candidates = {"a": (full, "sql", said), "b": (lossy, "sql", [*said[:3], float("nan")]), "c": (full, "sql")}
+    assert compare(candidates, k=1).merged == {"a": 0, "b": 2}

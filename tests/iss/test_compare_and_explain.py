@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from metric_iss import Candidate, compare, explain, iss
+from metric_iss import Candidate, advise, compare, explain, iss
 from mr_forms import FormError, MrkitError
 from support.candidates import example
 from support.forms import FIVE_FORMS
@@ -93,3 +93,15 @@ def test_the_page_stands_alone_and_users_text_stays_text():
 
 def test_a_page_without_pairs_says_why():
     assert "no pairs" in Page(explain(FIVE_FORMS, "funql").to_html()).text
+
+
+def test_a_notebook_shows_each_result_as_its_page_and_keeps_its_own_style():
+    forms, asked = FIVE_FORMS, [f"<script>{index}" for index in range(5)]
+    for found, heading in [
+        (compare({"a": (forms, "funql", asked), "<script>": (forms, "funql", asked)}, k=2), "Ranking"),
+        (explain(forms, "funql", asked, k=2), "The costliest conditions"),
+        (advise(forms, "funql", asked, k=2), "Advice on"),
+    ]:
+        shown = found._repr_html_()
+        assert heading in shown and heading in found.to_html() and ".mr-report {" in shown
+        assert not any(part in shown for part in ["<script", "<html", "body {", ":root"])

@@ -104,8 +104,8 @@ def test_a_dry_run_only_assembles_and_leaves_private_files_behind(mrkit, hub, tr
     shutil.copytree(trained, "mine")
     write("mine/held_out/task0-test.jsonl", "{}")
     mrkit("publish", "model", "user/parser", "--model", "mine", "--dry-run", "--output", "out")
-    added = {"onnx", ".mrkit-files"}
-    assert {path.name for path in Path("out").iterdir()} == {path.name for path in trained.iterdir()} | added
+    changed = {"onnx", ".mrkit-files", ".gitignore", "fingerprints.json"}
+    assert {path.name for path in Path("out").iterdir()} == {path.name for path in trained.iterdir()} ^ changed
     assert not hub.repositories
     assert "already holds" in mrkit.refusal("publish", "metric", "user/iss", "--dry-run", "--output", "out")
 
@@ -190,6 +190,19 @@ def test_large_files_go_through_xet(hub, refusal):
 def test_private_files_never_go_to_a_public_repository(mrkit, hub):
     mrkit("publish", "metric", "user/iss")
     assert "is public" in mrkit.refusal("publish", "metric", "user/iss", "--private")
+
+
+@pytest.mark.parametrize("kind", ["model", "space"])
+def test_a_parser_of_unknown_origin_is_private_unless_it_is_asked_to_be_public(mrkit, hub, exported, kind):
+    shutil.copytree(exported, "mine", ignore=shutil.ignore_patterns("training.json"))
+    mrkit("publish", kind, "user/corpora", "--model", exported)
+    assert "ratingid" in mrkit("publish", kind, "user/mine", "--model", "mine").err
+    mrkit("publish", kind, "user/asked", "--model", "mine", "--public")
+    assert [repository.private for repository in hub.repositories.values()] == [False, True, False]
+    before = hub.repositories[kind, "user/corpora"].commit
+    outcome = mrkit.run("publish", kind, "user/corpora", "--model", "mine")
+    assert outcome.status == 2 and "give --public" in outcome.err
+    assert hub.repositories[kind, "user/corpora"].commit == before
 
 
 def test_data_without_a_licence_needs_a_flag(mrkit, hub, write):

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from mrkit.experiments.baselines.copy_styles import LONGEST_SPAN
 from mrkit.experiments.baselines.numbering import PADDING, UNKNOWN, Encoded, Numbering
-from mrkit.experiments.baselines.spellings import LONGEST_SPAN
 
 State = tuple[Tensor, Tensor]
 
@@ -25,7 +25,7 @@ class Memory(NamedTuple):
     states: Tensor  # (rows, words, size)
     is_padding: Tensor  # (rows, 1, words)
     spans: Tensor  # (rows, spans, size)
-    copies: Tensor  # (rows, spans, spellings): the id of the step that each copy gives, or -1
+    copies: Tensor  # (rows, spans, styles): the id of the step that each copy gives, or -1
     first_state: State
 
 
@@ -35,8 +35,8 @@ class Network(nn.Module):
     def __init__(self, numbering: Numbering, size: int, dropout: float, word_dropout: float) -> None:
         super().__init__()
         half, self.known, self.word_dropout = size // 2, len(numbering.steps), word_dropout
-        # The choices are the known steps, and then a copy in each spelling. The id after those starts a form.
-        self.start = self.known + len(numbering.spellings)
+        # The choices are the known steps, and then a copy in each style. The id after those starts a form.
+        self.start = self.known + len(numbering.styles)
         self.words = nn.Embedding(len(numbering.words) + 2, half)
         self.stems = nn.Embedding(len(numbering.stems) + 2, half)
         self.steps = nn.Embedding(self.start + 1, half)

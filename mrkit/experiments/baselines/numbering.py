@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from mrkit.experiments.baselines.copy_styles import learn_styles, spans_of, words_of
 from mrkit.experiments.baselines.derivations import LEAF, ROOT, Deriver, Slot, Step
-from mrkit.experiments.baselines.spellings import learn_spellings, spans_of, words_of
 
 PADDING, UNKNOWN = 0, 1
 # Words that begin alike share a second vector, which stands in for stemming.
@@ -20,9 +20,9 @@ _COMMON = 0.02
 class Encoded:
     words: list[int]
     stems: list[int]
-    # The step that each spelling makes of each span, or -1 for a span that does not exist.
+    # The step that each style makes of each span, or -1 for a span that does not exist.
     copies: list[list[int]]
-    # The steps that only a copy can give, each with its spelling. Their ids follow those of the known steps.
+    # The steps that only a copy can give, each with its style. Their ids follow those of the known steps.
     novel: list[tuple[Step, int]]
     # Of a training row: the id of each step, the id that it is fed back as, and the slot that it fills.
     targets: list[int] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Numbering:
         self.words = _numbered([word for words in said for word in words])
         self.stems = _numbered([word[:_STEM] for words in said for word in words])
         leaves = [{str(step.rule[0]) for step in steps if step.kind == LEAF} for steps in derivations]
-        self.spellings = learn_spellings(zip(said, leaves, strict=True))
+        self.styles = learn_styles(zip(said, leaves, strict=True))
         self.steps = self._known_steps(said, derivations)
         self._step_ids = {step: index for index, step in enumerate(self.steps)}
 
@@ -48,13 +48,13 @@ class Numbering:
             for slot, step in zip(self._slots(steps), steps, strict=True):
                 kinds[slot].add(step.kind)
         self.slots = {slot: index for index, slot in enumerate(kinds)}
-        # A slot takes the kinds of step that it took in training. Each spelling's copy comes after the known steps.
-        choices = [*(step.kind for step in self.steps), *[LEAF] * len(self.spellings)]
+        # A slot takes the kinds of step that it took in training. Each style's copy comes after the known steps.
+        choices = [*(step.kind for step in self.steps), *[LEAF] * len(self.styles)]
         self.allowed = [[kind in seen for kind in choices] for seen in kinds.values()]
 
     def _copies(self, words: Sequence[str]) -> list[list[Step | None]]:
         spans = spans_of(words)
-        return [[Step(LEAF, (each.write(span),)) if span else None for span in spans] for each in self.spellings]
+        return [[Step(LEAF, (each.write(span),)) if span else None for span in spans] for each in self.styles]
 
     def _known_steps(self, said: Sequence[Sequence[str]], derivations: Sequence[Sequence[Step]]) -> list[Step]:
         rows_with: Counter[Step] = Counter()
@@ -75,11 +75,11 @@ class Numbering:
         words = words_of(utterance)
         ids, novel = dict(self._step_ids), []
         copies = self._copies(words)
-        for spelling, steps in enumerate(copies):
+        for style, steps in enumerate(copies):
             for step in steps:
                 if step and step not in ids:
                     ids[step] = len(ids)
-                    novel.append((step, spelling))
+                    novel.append((step, style))
         row = Encoded(
             [self.words.get(word, UNKNOWN) for word in words],
             [self.stems.get(word[:_STEM], UNKNOWN) for word in words],
@@ -94,11 +94,11 @@ class Numbering:
         return row
 
     def decode(self, row: Encoded, target: int) -> tuple[Step, int]:
-        """The step with that id, and the id that it is fed back as: its own, or its spelling's."""
+        """The step with that id, and the id that it is fed back as: its own, or its style's."""
         if target < len(self.steps):
             return self.steps[target], target
-        step, spelling = row.novel[target - len(self.steps)]
-        return step, len(self.steps) + spelling
+        step, style = row.novel[target - len(self.steps)]
+        return step, len(self.steps) + style
 
 
 def _numbered(items: Sequence[str]) -> dict[str, int]:

@@ -22,8 +22,8 @@ from mr_forms.rewrites import fit_rewrites
 from mrkit.experiments.lab import Lab, rows_digest
 from mrkit.experiments.ledger import Figures
 from mrkit.experiments.trust.corpora import Corpus, Notation
-from pointer_parser.actions import Action
-from pointer_parser.copying import Words
+from pointer_parser.runtime.actions.rendering import Action
+from pointer_parser.runtime.text.words import Words
 from pointer_parser.training.symbols import learn_task
 
 TITLES = {

@@ -19,7 +19,7 @@ from mrkit.experiments.lab import BEAMS, Lab, non_defaults, rows_digest
 from mrkit.experiments.ledger import Figures
 from mrkit.experiments.resplitting import GivenRows
 from mrkit.experiments.trust.corpora import Corpus, Fold, Notation
-from pointer_parser.loading import load_parser
+from pointer_parser.storage.loading import load_parser
 from pointer_parser.training import train
 from pointer_parser.training.recipe import NONE, Recipe
 

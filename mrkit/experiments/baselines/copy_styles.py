@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 LONGEST_SPAN = 4
 _CASES = ("lower", "upper", "title")
-# A spelling has to explain this many different tokens.
+# A style has to explain this many different tokens.
 _LEAST_TOKENS = 4
-_MOST_SPELLINGS = 12
+_MOST_STYLES = 12
 
 
 def words_of(utterance: str) -> list[str]:
@@ -27,7 +27,7 @@ def spans_of(words: Sequence[str]) -> list[Sequence[str]]:
     ]
 
 
-class Spelling(NamedTuple):
+class CopyStyle(NamedTuple):
     before: str
     case: str
     after: str
@@ -37,22 +37,22 @@ class Spelling(NamedTuple):
         return f"{self.before}{getattr(between.join(words), self.case)()}{self.after}"
 
 
-def _spelling(token: str, words: Sequence[str]) -> Spelling | None:
+def _style(token: str, words: Sequence[str]) -> CopyStyle | None:
     """The one by which the longest span gives the token, if what is left of it is only marks or a type."""
     parts = re.fullmatch(r"""(['"_]?)(.+?)(['"]|:\w+)?""", token)
     if parts is None or not any(word in parts[2].lower() for word in words):
         return None
-    candidates = (Spelling(parts[1], case, parts[3] or "") for case in _CASES)
+    candidates = (CopyStyle(parts[1], case, parts[3] or "") for case in _CASES)
     return next((found for found in candidates if token in map(found.write, spans_of(words))), None)
 
 
-def learn_spellings(rows: Iterable[tuple[Sequence[str], Iterable[str]]]) -> list[Spelling]:
-    """From each row's words and tokens. The plainest spelling is always among them."""
-    explained: defaultdict[Spelling, set[str]] = defaultdict(set)
+def learn_styles(rows: Iterable[tuple[Sequence[str], Iterable[str]]]) -> list[CopyStyle]:
+    """From each row's words and tokens. The plainest style is always among them."""
+    explained: defaultdict[CopyStyle, set[str]] = defaultdict(set)
     for words, tokens in rows:
         for token in set(tokens):
-            if spelling := _spelling(token, words):
-                explained[spelling].add(token)
-    ranked = sorted(explained, key=lambda spelling: (-len(explained[spelling]), spelling))
-    common = [spelling for spelling in ranked if len(explained[spelling]) >= _LEAST_TOKENS]
-    return common[:_MOST_SPELLINGS] or [Spelling("", "lower", "")]
+            if style := _style(token, words):
+                explained[style].add(token)
+    ranked = sorted(explained, key=lambda style: (-len(explained[style]), style))
+    common = [style for style in ranked if len(explained[style]) >= _LEAST_TOKENS]
+    return common[:_MOST_STYLES] or [CopyStyle("", "lower", "")]
