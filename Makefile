@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: quickstart test lint bench gpu-check
+.PHONY: quickstart test lint bench gpu-check checkpoint-code
 
 quickstart: $(INSTALLED)
 	$(BIN)/mrkit compare example --aligned
@@ -27,6 +27,9 @@ bench: $(INSTALLED)
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python benchmarks/gpu_check.py
+
+checkpoint-code: $(INSTALLED)
+	$(BIN)/python -m pointer_parser.remote_code modeling/checkpoint
 
 $(INSTALLED): pyproject.toml setup.py constraints.txt
 	$(PYTHON) -m venv .venv

@@ -15,10 +15,10 @@ PACKAGES = [
     for name, folder in FOLDERS.items()
     for package in [name, *(f"{name}.{child}" for child in find_packages(folder))]
 ]
-# What `evaluate.load` reads. It has no __init__.py, so it is not found with the others.
-METRIC_FOLDER = "metric_iss.iss"
+# What `evaluate.load` reads. They have no __init__.py, so they are not found with the others.
+METRIC_FOLDERS = ["metric_iss.iss", "mr_forms.scoring.form_match"]
 
 setup(
     package_dir=FOLDERS,
-    packages=[*PACKAGES, METRIC_FOLDER],
+    packages=[*PACKAGES, *METRIC_FOLDERS],
 )
