@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from mr_corpora import example, geo_splits, readers
+from mr_corpora import example, geo_splits, readers, sgd
 from mr_corpora.fetch import Files
 from mr_corpora.own_copies import own_files
 from mr_corpora.rows import Row
@@ -144,6 +144,15 @@ def _massive(locale: str, train_rows: int | None = None) -> Config:
     return Config("json", read, (train_rows, 2033, 2974))
 
 
+def _restaurants(files: Files, split: str) -> Iterable[Row]:
+    return readers.restaurant_rows(files.pinned(f"restaurant8k/{'train_0' if split == TRAIN else split}.json"))
+
+
+def _seal_tools(files: Files, split: str) -> Iterable[Row]:
+    names = ["dev"] if split == DEV else ["test_in_domain", "test_out_domain"]
+    return (row for name in names for row in readers.seal_rows(files.pinned(f"{name}.jsonl")))
+
+
 def _xsemplr(language: str, notation: str) -> Reader:
     return lambda files, split: readers.xsemplr_rows(files.pinned(f"{_SHORT[split]}.json"), language, notation)
 
@@ -249,7 +258,7 @@ CORPORA = {
         default="mirror",
     ),
     "topv2": Corpus(
-        "Requests about weather and reminders, as nested intents and slots: whole, or at 25 rows per intent and slot.",
+        "Requests in eight domains, as nested intents and slots. Two also come at 25 rows per intent and slot.",
         "Chen et al. 2020, Low-Resource Domain Adaptation for Compositional Task-Oriented Semantic Parsing",
         CC_BY_SA,
         {
@@ -257,6 +266,12 @@ CORPORA = {
             "weather-25spis": _topv2("weather", (176, 147, 5682), "train_25spis", "valid_25spis"),
             "reminder": _topv2("reminder", (17840, 2526, 5767)),
             "reminder-25spis": _topv2("reminder", (493, 337, 5767), "train_25spis", "valid_25spis"),
+            "alarm": _topv2("alarm", (20430, 2935, 7123)),
+            "event": _topv2("event", (9170, 1336, 2654)),
+            "messaging": _topv2("messaging", (10018, 1536, 3048)),
+            "music": _topv2("music", (11563, 1573, 4184)),
+            "navigation": _topv2("navigation", (20998, 2971, 6075)),
+            "timer": _topv2("timer", (11524, 1616, 4252)),
         },
         default="weather",
     ),
@@ -274,6 +289,29 @@ CORPORA = {
         CC_BY,
         {"en": _massive("en-US", 11514), "de": _massive("de-DE"), "sw": _massive("sw-KE")},
         default="en",
+    ),
+    "sgd": Corpus(
+        "The turns of the Schema-Guided Dialogue corpus that state an intent, as JSON calls to 45 services.",
+        "Rastogi et al. 2020, Towards Scalable Multi-Domain Conversational Agents: The Schema-Guided Dialogue Dataset; "
+        "Lee et al. 2022, SGD-X: A Benchmark for Robust Generalization in Schema-Guided Dialogue Systems",
+        CC_BY_SA,
+        {"requests": Config("json", sgd.sgd_rows, (0, 0, 0), own_copy=True)},
+        default="requests",
+    ),
+    "polyai": Corpus(
+        "What callers say when they book a table (Restaurants-8k), as JSON calls.",
+        "Coope et al. 2020, Span-ConveRT: Few-shot Span Extraction for Dialog with Pretrained Conversational "
+        "Representations",
+        CC_BY,
+        {"restaurants": Config("json", _restaurants, (8198, None, 3731))},
+        default="restaurants",
+    ),
+    "seal-tools": Corpus(
+        "Requests that a model wrote for thousands of tools, each with a list of JSON calls.",
+        "Wu et al. 2024, Seal-Tools: Self-Instruct Tool Learning Dataset for Agent Tuning and Detailed Benchmark",
+        Licence("Apache 2.0", "apache-2.0"),
+        {"requests": Config("json", _seal_tools, (None, 700, 1354))},
+        default="requests",
     ),
     "mtop": Corpus(
         "The same requests in six languages, as nested intents and slots that keep only the slots' words.",

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from mr_corpora.files.penman import read_penman
 from mr_corpora.files.text import decode, numbered_lines, read_text
+from mr_corpora.formats.calls import call_form
 from mr_corpora.formats.massive import annotated_call
 from mr_corpora.rows import ROW, Row
 from mr_forms import MrkitError
@@ -57,6 +58,37 @@ def massive_rows(path: Path) -> Iterator[Row]:
             request = json.loads(line)
             _, form = annotated_call(request["intent"], request["annot_utt"])
             yield Row(request["utt"], form, str(path), number, {"id": request["id"], "scenario": request["scenario"]})
+
+
+def restaurant_rows(path: Path) -> Iterator[Row]:
+    """Every turn of Restaurants-8k is part of a booking. A span without a start begins the text."""
+    for number, turn in enumerate(json.loads(read_text(path)), 1):
+        text, labels = turn["userInput"].get("text", ""), turn.get("labels", [])
+        spans = [(label["valueSpan"].get("startIndex", 0), label["valueSpan"]["endIndex"], label) for label in labels]
+        slots = [(label["slot"], text[start:end].strip()) for start, end, label in sorted(spans, key=lambda s: s[:2])]
+        if text.strip():
+            yield Row(text.strip(), call_form("book_table", slots), str(path), number, unit=ROW)
+
+
+def seal_rows(path: Path) -> Iterator[Row]:
+    """Each request with its list of calls."""
+    for number, line in numbered_lines(read_text(path)):
+        if line.strip():
+            request = json.loads(line)
+            calls = [{"name": call["api"], "arguments": call["parameters"]} for call in request["calling"]]
+            yield Row(request["query"], json.dumps(calls, ensure_ascii=False), str(path), number)
+
+
+def seal_descriptions(path: Path) -> dict[str, tuple[str, dict[str, str]]]:
+    """By a tool's name: what it does, and what each of its parameters is."""
+    tools = [json.loads(line) for line in read_text(path).split("\n") if line.strip()]
+    return {
+        tool["api_name"]: (
+            tool["api_description"],
+            {key: own["description"] for key, own in tool["parameters"].items()},
+        )
+        for tool in tools
+    }
 
 
 def xsemplr_rows(path: Path, language: str, notation: str) -> Iterator[Row]:

@@ -22,8 +22,9 @@ def test_every_row_loads_and_parses_and_there_is_a_score(name):
     assert list(corpus.num_rows.values()) == [size for size in source.config.sizes if size]
     results = [metric_iss.iss(list(split["target"]), source.formalism, max_pairs=5000) for split in corpus.values()]
     assert [result.rows for result in results] == list(corpus.num_rows.values())
-    # A form that is only an intent never gains a condition, and AMR's sentences are too unlike each other.
-    assert (results[0].iss is None) == name.startswith(("clinc/", "amr/"))
+    # A form that is only an intent never gains a condition. AMR's sentences are too unlike each other, as are the
+    # requests for thousands of tools.
+    assert (results[0].iss is None) == name.startswith(("clinc/", "amr/", "seal-tools/"))
 
 
 def test_the_reference_figures_of_geoquery_funql(mrkit):
