@@ -184,3 +184,23 @@ def test_no_page_may_call_it_unless_its_origin_is_named(single):
     for origin in ("localhost:3000", "https://a.example/app", "https://*.example"):
         with pytest.raises(MrkitError, match="--cors takes one origin"):
             build_app(Echo([single], {}), cors=[origin])
+
+
+@pytest.mark.parametrize(
+    ("minutes", "is_allowed"),
+    [
+        ({"type": "integer", "maximum": 5}, True),
+        ({"type": "integer", "maximum": 4}, False),
+        ({"enum": [1, 10]}, False),
+        ({"type": "string"}, False),
+        ({"anyOf": [{"type": "null"}, {"type": "number", "multipleOf": 2}]}, False),
+        ({"$ref": "#/$defs/few"}, False),
+        ({"$ref": "#/$defs/endless"}, False),
+        ({"$ref": "elsewhere.json", "description": 3}, True),
+        ({"maximum": "many"}, False),
+    ],
+)
+def test_no_call_breaks_the_request_s_own_schema(single, minutes, is_allowed):
+    shared = {"few": {"exclusiveMaximum": 5}, "endless": {"anyOf": [{"$ref": "#/$defs/endless"}] * 2}}
+    tools = openai_tools({"set_timer": arguments(minutes=minutes) | {"$defs": shared}})
+    assert reply(single, TIMER, tools=tools) == ([TIMER] if is_allowed else "not_allowed")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from mrkit.serving.chat.limits import as_kind, broken_arguments
 from pointer_parser.runtime.schema.calls import tools_of
 from pointer_parser.runtime.schema.matching import JsonPath, Match, dotted, match
 from pointer_parser.runtime.schema.rules import Choice, Rule, Schema
@@ -21,6 +22,8 @@ class Completed(NamedTuple):
     calls: list[Call]
     # The required arguments that have no value still.
     missing: list[str]
+    # Those whose value the request's own schema does not allow.
+    not_allowed: list[str]
 
 
 def complete(value: Any, schema: Schema | None, parameters: Mapping[str, Mapping[str, Any]]) -> Completed:
@@ -30,14 +33,17 @@ def complete(value: Any, schema: Schema | None, parameters: Mapping[str, Mapping
     It is given that here, and is not missing.
     """
     if schema is None:
-        return Completed(value, [], [])
+        return Completed(value, [], [], [])
     value = deepcopy(value)
     for rule, item in _matched(schema, value).objects:
         item |= {key: None for key in rule.required if key not in item and _is_nullable(rule.properties[key], schema)}
     found = _matched(schema, value)
     calls = [_call(rule, item) for rule, item in found.objects if tools_of(rule, schema)]
     missing: dict[JsonPath, None] = dict.fromkeys(found.missing)
+    not_allowed: list[str] = []
     for position, (name, arguments) in enumerate(calls):
+        given = {key: own for key, own in arguments.items() if own is not None}
+        not_allowed += broken_arguments(given, parameters.get(name, {}))
         for key, own in _required(parameters.get(name, {})).items():
             place = (position, key) if len(calls) > 1 else (key,)
             if key not in arguments and ("default" in own or _takes_null(own)):
@@ -45,7 +51,7 @@ def complete(value: Any, schema: Schema | None, parameters: Mapping[str, Mapping
                 missing.pop(place, None)
             elif key not in arguments:
                 missing[place] = None
-    return Completed(value, calls, list(map(dotted, missing)))
+    return Completed(value, calls, list(map(dotted, missing)), not_allowed)
 
 
 def _matched(schema: Schema, value: Any) -> Match:
@@ -72,16 +78,14 @@ def _is_nullable(choice: Choice, schema: Schema) -> bool:
 
 def _required(parameters: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
     """Each required argument's schema. No one has checked a request's, so its parts may be anything."""
-    properties = _as(dict, parameters.get("properties"))
+    properties = as_kind(dict, parameters.get("properties"))
     return {
-        key: _as(dict, properties.get(key)) for key in _as(list, parameters.get("required")) if isinstance(key, str)
+        key: as_kind(dict, properties.get(key))
+        for key in as_kind(list, parameters.get("required"))
+        if isinstance(key, str)
     }
 
 
 def _takes_null(schema: Mapping[str, Any]) -> bool:
-    types = [_as(dict, own).get("type") for own in [schema, *_as(list, schema.get("anyOf"))]]
-    return any(kind == "null" or "null" in _as(list, kind) for kind in types)
-
-
-def _as(kind: type, item: Any) -> Any:
-    return item if isinstance(item, kind) else kind()
+    types = [as_kind(dict, own).get("type") for own in [schema, *as_kind(list, schema.get("anyOf"))]]
+    return any(kind == "null" or "null" in as_kind(list, kind) for kind in types)

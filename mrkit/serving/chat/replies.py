@@ -23,7 +23,7 @@ class Reply(NamedTuple):
 def reply_to(request: ChatRequest, parse: Parse, schema: Schema | None, min_confidence: float) -> Reply:
     if doubt := _doubt(parse, min_confidence):
         return doubt
-    value, calls, missing = complete(parse["value"], schema, request.parameters())
+    value, calls, missing, not_allowed = complete(parse["value"], schema, request.parameters())
     allowed = request.callable_tools()
     gives_json = not tool_names(schema) or (request.wants_json and not allowed)
     if not gives_json and (allowed == [] or not calls):
@@ -32,6 +32,8 @@ def reply_to(request: ChatRequest, parse: Parse, schema: Schema | None, min_conf
         return Reply(f"To do that, I still need: {', '.join(missing)}.", reason="missing")
     if unresolved := parse["unresolved"]:
         return Reply(f"I cannot tell which date or time is meant for: {', '.join(unresolved)}.", reason="unresolved")
+    if not_allowed:
+        return Reply(f"I cannot take that value for: {', '.join(not_allowed)}.", reason="not_allowed")
     if gives_json:
         return Reply(json.dumps(value, ensure_ascii=False))
     return Reply(calls=calls)
