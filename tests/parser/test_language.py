@@ -123,7 +123,15 @@ def test_fine_tuning_keeps_a_tasks_language(german, recipe, tmp_path, monkeypatc
 
 @pytest.mark.parametrize(
     ("text", "code"),
-    [("भेजो 5 लाख", "hi"), ("โอน 5พันบาท", "th"), ("tuma elfu 5", "sw"), ("영하 5도", "ko"), ("kirim 5 ribu", "id")],
+    [
+        ("भेजो 5 लाख", "hi"),
+        ("โอน 5พันบาท", "th"),
+        ("tuma elfu 5", "sw"),
+        ("영하 5도", "ko"),
+        ("kirim 5 ribu", "id"),
+        ("5 ஆயிரம்", "ta"),
+        ("pošalji 5 tisuća", "hr"),
+    ],
 )
 def test_digits_beside_an_unread_scale_or_sign_have_no_value(text, code):
     assert [span.digits for span in number_spans(text, code)] == [None]
