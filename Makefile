@@ -24,12 +24,14 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/parser_speed.py
 	$(BIN)/python benchmarks/runtime_speed.py
 	$(BIN)/python benchmarks/lexicon_speed.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/few_rows.py --results $$(mktemp -d) '*.base.10.*' '*.tagger.10.*'
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python benchmarks/gpu_check.py
 
 checkpoint-code: $(INSTALLED)
 	$(BIN)/python -m pointer_parser.remote_code modeling/checkpoint
+	$(BIN)/python -m pointer_parser.remote_code modeling/base
 
 $(INSTALLED): pyproject.toml setup.py constraints.txt
 	$(PYTHON) -m venv .venv

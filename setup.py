@@ -17,8 +17,10 @@ PACKAGES = [
 ]
 # What `evaluate.load` reads. They have no __init__.py, so they are not found with the others.
 METRIC_FOLDERS = ["metric_iss.iss", "mr_forms.scoring.form_match"]
+# The pretrained parser, which a wheel holds inside the package.
+BASE = {"pointer_parser.base": "modeling/base"}
 
 setup(
-    package_dir=FOLDERS,
-    packages=[*PACKAGES, *METRIC_FOLDERS],
+    package_dir=FOLDERS | BASE,
+    packages=[*PACKAGES, *METRIC_FOLDERS, *BASE],
 )

@@ -37,6 +37,8 @@ _UNWATCHED = {"evaluations": 1, "dev_rows": 1, "calibrate": False, "checkpoint_s
 
 _EVERY_TASK = tuple(SUITE)
 _CALLS = ("calls-10", "calls-70")
+_WITH_FRAMES = ("reminder", *_CALLS)
+_LOGICAL_FORMS = tuple(task for task in SUITE if task not in _WITH_FRAMES)
 # The utterances of GeoQuery's SQL do not decide its DISTINCT, so it is never recombined.
 _RECOMBINED = tuple(task for task in SUITE if task != "geo-sql")
 _WITHOUT_SCHEMA = tuple(task for task in SUITE if task not in _CALLS)
@@ -66,6 +68,8 @@ def _without_constraint(name: str, tasks: Sequence[str] = _EVERY_TASK) -> Varian
 VARIANTS = {
     _DEFAULT: Variant(),
     "plain": Variant(["geo-sql"], {"recipe": "plain"}),
+    "base": Variant(_LOGICAL_FORMS, {"base": "base", "batch_size": 32}),
+    "no-base": Variant(_WITH_FRAMES, {"base": "none", "steps": 300}),
     # It finds nothing to rewrite in the other tasks.
     "rewrite-auto": Variant(["geo-sql"], {"rewrite": "auto"}),
     "no-recombination": Variant(_RECOMBINED, {"recombine": 0}),
@@ -74,7 +78,8 @@ VARIANTS = {
     "no-conditions": _without_edits("_add", "_remove", tasks=["jobs-prolog", "reminder", *_CALLS]),
     "no-fusing": Variant(_WITHOUT_SCHEMA, patches={"pointer_parser.training.symbols._fusions": set()}),
     "no-tagging": Variant(settings={"tagging": 0.0}),
-    "no-last-pass": Variant(settings={"last_pass_share": 0.0}),
+    "no-last-pass": Variant([task for task in SUITE if task != "calls-10"], {"last_pass_share": 0.0}),
+    "without-Tags": _without_constraint("Tags", _WITH_FRAMES),
     "without-WholeValues": _without_constraint("WholeValues"),
     "without-JsonSchema": _without_constraint("JsonSchema", _CALLS),
     "without-CopyOrder": _without_constraint("CopyOrder"),
@@ -155,7 +160,8 @@ def measure(cell: Cell, scratch: Path) -> dict[str, float]:
     (scratch / f"{cell}.jsonl").write_text("\n".join(map(json.dumps, evaluation.records())), encoding="utf-8")
     figures = {name: round(evaluation.scores.summary[name], 2) for name in _MEASURES}
     seconds = round(time.process_time() - started)
-    return figures | {"rows": len(evaluation.rows), "steps": SUITE[cell.task].steps, "seconds": seconds}
+    steps = json.loads((parser / "training.json").read_bytes())["steps"]
+    return figures | {"rows": len(evaluation.rows), "steps": steps, "seconds": seconds}
 
 
 def _entry(task: str, variant: str, scores: Mapping[Cell, float]) -> str:

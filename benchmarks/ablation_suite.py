@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import random
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
+
+from unseen_tools import tool_set
 
 from mr_corpora.rows import Row
 from mr_corpora.source import parse_source
@@ -18,21 +18,6 @@ from mr_forms.utterances import utterance_key
 
 _FOLDS = 3
 _MOST_SCORED = 800
-# MASSIVE's intents that become tools. Each has over 70 training rows.
-_TOOLS = (
-    "alarm_set",
-    "calendar_query",
-    "calendar_remove",
-    "calendar_set",
-    "datetime_query",
-    "email_sendemail",
-    "play_music",
-    "play_radio",
-    "takeaway_order",
-    "transport_query",
-    "transport_ticket",
-    "weather_query",
-)
 
 
 class Split(NamedTuple):
@@ -47,6 +32,7 @@ class Split(NamedTuple):
 
 class SuiteTask(NamedTuple):
     formalism: str
+    # With 0, the recipe's own budget.
     steps: int
     # From a run's seed.
     split: Callable[[int], Split]
@@ -85,41 +71,22 @@ def _reminders(seed: int) -> Split:
     return Split(taught, _unseen_sample(parse_source("topv2/reminder").rows(DEV), taught))
 
 
-def _massive_calls(split: str) -> dict[str, list[Row]]:
-    """By tool, the requests that have no slot twice."""
-    calls: dict[str, list[Row]] = {tool: [] for tool in _TOOLS}
-    for row in parse_source("massive/en").rows(split):
-        call = json.loads(row.target)
-        if call["name"] in calls and all(isinstance(value, str) for value in call["arguments"].values()):
-            calls[call["name"]].append(row)
-    return calls
-
-
-def _arguments(rows: Iterable[Row]) -> set[tuple[str, str]]:
-    return {argument for row in rows for argument in json.loads(row.target)["arguments"].items()}
-
-
-def _tool(name: str, rows: Sequence[Row]) -> dict[str, Any]:
-    slots = {slot: {"type": "string"} for row in rows for slot in json.loads(row.target)["arguments"]}
-    return {"name": name, "parameters": {"type": "object", "properties": slots, "additionalProperties": False}}
-
-
 def _calls(rows_per_tool: int, seed: int) -> Split:
     """Each seed draws other training rows."""
-    train, dev, rng = _massive_calls("train"), _massive_calls("dev"), random.Random(seed)
-    taught = [row for rows in train.values() for row in rng.sample(rows, rows_per_tool)]
-    scored = _unseen_sample([row for rows in dev.values() for row in rows], taught)
-    # An application knows its contacts, places and songs, whether or not a training row says them.
-    slots = {slot for slot, _ in _arguments(taught) if slot.endswith("_name") or slot == "person"}
-    names = sorted(argument for argument in _arguments(chain(*train.values(), *dev.values())) if argument[0] in slots)
-    return Split(taught, scored, [_tool(name, train[name] + dev[name]) for name in _TOOLS], names)
+    tools = tool_set("reminders")
+    taught, scored = tools.taught(rows_per_tool, seed), tools.scored(DEV)
+    # An application knows its places, whether or not a training row says them.
+    names = {
+        argument for call in [*taught, *scored] for argument in call.arguments.items() if argument[0] == "location"
+    }
+    return Split([call.row for call in taught], [call.row for call in scored], tools.tools, sorted(names))
 
 
 SUITE = {
     "geo-sql": SuiteTask("sql", 300, partial(_fold, "geoquery/sql", _by_utterance)),
     "geo-template": SuiteTask("funql", 300, partial(_fold, "geoquery/funql-template", _by_funql_template)),
     "jobs-prolog": SuiteTask("prolog", 300, partial(_fold, "jobs/prolog", _by_utterance)),
-    "reminder": SuiteTask("top", 300, _reminders),
-    "calls-10": SuiteTask("json", 200, partial(_calls, 10)),
-    "calls-70": SuiteTask("json", 300, partial(_calls, 70)),
+    "reminder": SuiteTask("top", 0, _reminders),
+    "calls-10": SuiteTask("json", 0, partial(_calls, 10)),
+    "calls-70": SuiteTask("json", 0, partial(_calls, 70)),
 }

@@ -25,11 +25,11 @@ if sys.modules.get("transformers"):
 
 
 def load_parser(
-    folder: str | os.PathLike[str], device: str | None = None, lexicon: str | os.PathLike[str] | None = None
+    folder: str | os.PathLike[str] = "base", device: str | None = None, lexicon: str | os.PathLike[str] | None = None
 ) -> Parser:
     """A checkpoint or an export, as a callable with the pipeline's options and fields. A Hub id will do too.
 
-    `lexicon` is a file of known values.
+    By default it is the base that is installed with mrkit. `lexicon` is a file of known values.
     """
     from mrkit.extras import engine_of, require
     from pointer_parser.storage import loading

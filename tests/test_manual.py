@@ -21,9 +21,13 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relativ
 @pytest.fixture
 def as_in_a_clone(page, encoder, recipe, monkeypatch):
     """Training starts from the tiny encoder. It takes two steps, unless the page shows what its parser answers."""
+    Path("modeling").symlink_to(ROOT / "modeling")
+    # The base needs no download, and these rows are few.
+    if page.name == "assistant.md":
+        return
 
     def tiny(name, **changes):
-        if page.name in ("assistant.md", "schemas.md"):
+        if page.name == "schemas.md":
             return load_recipe(str(recipe), **changes | {"steps": 300, "recombine": 600})
         return load_recipe(
             name, **changes | {"encoder": str(encoder), "steps": 2, "evaluations": 1, "dev_rows": 4, "recombine": 50}
@@ -31,7 +35,6 @@ def as_in_a_clone(page, encoder, recipe, monkeypatch):
 
     monkeypatch.setattr(run, "load_recipe", tiny)
     monkeypatch.setattr("pointer_parser.training.recipe.load_recipe", tiny)
-    Path("modeling").symlink_to(ROOT / "modeling")
 
 
 @pytest.fixture
@@ -61,9 +64,7 @@ def test_examples_do_what_they_show(page, mrkit, write, as_in_a_clone, servers):
                 printed = mrkit(*shlex.split(command)[1:]).out
                 assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{command}\n{printed}"
         elif language == "sh" and page.name == "assistant.md":
-            # The tiny encoder knows no words beforehand, so it gives a new wording's right form about one half.
-            options = [*shlex.split(text.removeprefix("mrkit serve")), "--min-confidence", "0.2"]
-            port = servers.enter_context(served(*options))
+            port = servers.enter_context(served(*shlex.split(text.removeprefix("mrkit serve"))))
         elif language == "sh":
             for command in re.findall(r"\bmrkit (.+)", text.replace("\\\n", "")):
                 assert "Usage" in mrkit(*shlex.split(command, comments=True), "--help").out

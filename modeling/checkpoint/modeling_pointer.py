@@ -2,6 +2,8 @@
 
 Its parts, in the order in which they follow:
 
+pointer_parser.model.branch
+    What a parser from the base has beside its encoder, which stays as it was published.
 pointer_parser.model.checksum
     Telling whether a model's weights have changed, other than by rounding.
 pointer_parser.remote_code
@@ -148,6 +150,8 @@ pointer_parser.runtime.decoding.restorable
     A task that learned rewritten forms prefers those that have a way back to the user's notation.
 pointer_parser.runtime.decoding.spoken_numbers
     A constant is never written in place of a number that the utterance gives.
+pointer_parser.runtime.decoding.tags
+    A form agrees with the tags: each word's own say in which slot, if any, it belongs to.
 pointer_parser.runtime.decoding.whole_values
     A copy takes all of a name, a number, an address or a date, or none of it.
 pointer_parser.runtime.decoding.constraints
@@ -222,6 +226,82 @@ import torch
 from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BatchFeature, GenerationConfig, GenerationMixin, Pipeline, PreTrainedConfig, PreTrainedModel
 from transformers.utils import CONFIG_NAME, ModelOutput, PushToHubMixin
+
+
+# ======================================================================================================================
+# pointer_parser.model.branch
+# ======================================================================================================================
+# What a parser from the base has beside its encoder, which stays as it was published.
+#
+# The encoder's own space tells unrelated requests from a task's, and fine-tuning would spoil that. So its last layers
+# are there twice: untouched, and as a branch that learns.
+
+_DETECTOR_SIZE = 128
+
+
+class BranchLayer(nn.Module):
+    """A layer of BERT."""
+
+    def __init__(self, encoder_config: Any) -> None:
+        super().__init__()
+        size, self.heads = encoder_config.hidden_size, encoder_config.num_attention_heads
+        self.attention_in, self.attention_out = nn.Linear(size, 3 * size), nn.Linear(size, size)
+        self.expand = nn.Linear(size, encoder_config.intermediate_size)
+        self.contract = nn.Linear(encoder_config.intermediate_size, size)
+        self.norms = nn.ModuleList(nn.LayerNorm(size, encoder_config.layer_norm_eps) for _ in range(2))
+        self.dropout = nn.Dropout(encoder_config.hidden_dropout_prob)
+
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        projected = torch.unflatten(self.attention_in(states), -1, (3, self.heads, -1))
+        query, keys, values = projected.permute(2, 0, 3, 1, 4).unbind()  # each (rows, heads, tokens, head size)
+        visible = None if mask is None else mask[:, None, None, :].bool()
+        mixed = functional.scaled_dot_product_attention(query, keys, values, attn_mask=visible)
+        states = self.norms[0](states + self.dropout(self.attention_out(mixed.transpose(1, 2).flatten(2))))
+        outputs: Tensor = self.norms[1](states + self.dropout(self.contract(functional.gelu(self.expand(states)))))
+        return outputs
+
+
+class Branch(nn.Module):
+    """The encoder's last layers, twice."""
+
+    # The mean direction of requests of all kinds. What they share says nothing of their scope.
+    centre: Tensor
+
+    def __init__(self, encoder_config: Any, layer_count: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(encoder_config.hidden_size))
+        self.untouched = nn.ModuleList(BranchLayer(encoder_config) for _ in range(layer_count))
+        self.from_top = nn.Linear(encoder_config.hidden_size, encoder_config.hidden_size, bias=False)
+        self.layers = nn.ModuleList(BranchLayer(encoder_config) for _ in range(layer_count))
+
+    @torch.no_grad()
+    def top(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        """The published encoder's last states, from those at the fork."""
+        for layer in self.untouched:
+            states = layer(states, mask)
+        return states
+
+    def forward(self, fork: Tensor, top: Tensor, mask: Tensor | None) -> Tensor:
+        states = fork + self.from_top(top)
+        for layer in self.layers:
+            states = layer(states, mask)
+        return states
+
+
+class RequestDetector(nn.Module):
+    """Two logits for a request: that it forbids or asks about an action, and that it gives several commands."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.cues, self.verdicts = nn.Linear(2 * size, _DETECTOR_SIZE), nn.Linear(_DETECTOR_SIZE, 2)
+
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        """A cue is a pair of neighbouring tokens, and counts wherever it is strongest."""
+        cues = self.cues(torch.cat([states[:, :-1], states[:, 1:]], -1)).relu()  # (rows, pairs, cues)
+        if mask is not None:
+            cues = cues.masked_fill(mask[:, 1:, None] == 0, -math.inf)
+        logits: Tensor = self.verdicts(cues.amax(1))
+        return logits
 
 
 # ======================================================================================================================
@@ -509,7 +589,7 @@ Integers = NDArray[np.int64]
 # They are shared with a parser, and one utterance's vector would give it away. So each is a mean over five or more.
 
 LEAST_IN_A_MEAN = 5
-_MOST_PROTOTYPES = 300
+MOST_PROTOTYPES = 300
 
 
 def directions(vectors: NDArray[Any]) -> Floats:
@@ -527,12 +607,13 @@ def unpack_directions(packed: str, size: int) -> Floats:
     return directions(np.frombuffer(base64.b64decode(packed), np.int8).reshape(-1, size))
 
 
-def prototypes_of(points: Floats) -> Floats:
-    """Of unit vectors. No point counts twice, or towards two means. Too few points have none."""
+def prototypes_of(points: Floats, size: int = LEAST_IN_A_MEAN) -> Floats:
+    """Means of `size` unit vectors, if there are so many. No point counts twice, or towards two means."""
     distinct = np.unique(points, axis=0)
     if len(distinct) < LEAST_IN_A_MEAN:
         return distinct[:0]
-    groups = _tightest_groups(distinct, max(LEAST_IN_A_MEAN, math.ceil(len(distinct) / _MOST_PROTOTYPES)))
+    size = max(min(size, len(distinct)), LEAST_IN_A_MEAN, math.ceil(len(distinct) / MOST_PROTOTYPES))
+    groups = _tightest_groups(distinct, size)
     sums = np.array([distinct[group].sum(0) for group in groups])
     left_over = np.delete(distinct, np.concatenate(groups), axis=0)
     np.add.at(sums, (left_over @ directions(sums).T).argmax(1), left_over)
@@ -567,6 +648,20 @@ def _tightest_groups(points: Floats, size: int) -> list[Integers]:
 _MERGING_FOLDS = 5
 
 
+class Summary(NamedTuple):
+    """What the encoder makes of an utterance as a whole."""
+
+    # The mean of its states.
+    vector: Floats
+    # The probabilities that it forbids or asks about an action, and that it gives several commands.
+    is_no_command: float = 0.0
+    has_several_commands: float = 0.0
+
+    @classmethod
+    def of(cls, vector: Floats, probabilities: Iterable[float] = ()) -> Summary:
+        return cls(vector, *map(float, probabilities))
+
+
 def confidence_features(log_probability: float, action_count: int) -> list[float]:
     """A long form is less probable for its length alone, so that counts too."""
     log_probability = min(max(log_probability, -30), -1e-4)
@@ -575,14 +670,17 @@ def confidence_features(log_probability: float, action_count: int) -> list[float
 
 @dataclass(frozen=True)
 class Scope:
-    """A linear boundary over a form's probability, and its utterance's likeness to the nearest prototypes."""
+    """How like the nearest prototypes an utterance has to be."""
 
     # The mean of the training utterances. Prototypes are directions from it.
     centre: Sequence[float]
     # Packed: those of the training utterances, and then those of any out-of-scope examples.
     prototypes: Sequence[str]
+    # For a form's probability, which only format 2 counted, and for the likenesses. The sum must reach `threshold`.
     weights: Sequence[float] = ()
     threshold: float = 0.0
+    # How much more an utterance may be like an out-of-scope prototype than like any other.
+    margin: float | None = None
     # This many of the out-of-scope prototypes come from examples that are no longer at hand. They stand first.
     inherited: int = 0
     # In format 2 a prototype could be a single utterance.
@@ -592,10 +690,16 @@ class Scope:
     def unpacked(self) -> list[Floats]:
         return [unpack_directions(packed, len(self.centre)) for packed in self.prototypes]
 
-    def features(self, summary: Floats, log_probability: float, action_count: int) -> list[float]:
-        direction = directions(summary - np.array(self.centre))
-        nearest = [float((prototypes @ direction).max()) for prototypes in self.unpacked]
-        return [math.exp(log_probability / math.sqrt(action_count + 1)), *nearest]
+    def likeness(self, vector: Floats) -> list[float]:
+        """To the nearest prototype of each kind."""
+        direction = directions(vector - np.array(self.centre))
+        return [float((prototypes @ direction).max()) for prototypes in self.unpacked]
+
+    def holds(self, vector: Floats, log_probability: float, action_count: int) -> bool:
+        likeness = self.likeness(vector)
+        features = [math.exp(log_probability / math.sqrt(action_count + 1)), *likeness]
+        is_near = np.dot(self.weights, features[: len(self.weights)]) >= self.threshold
+        return bool(is_near and (self.margin is None or likeness[-1] - likeness[0] <= self.margin))
 
     def shareable(self) -> Scope | None:
         """With prototypes that are all means. None if there are too few to merge."""
@@ -633,20 +737,11 @@ class Calibration:
     confidence_weights: Sequence[float] | None = None
     scope: Scope | None = None
 
-    @property
-    def knows_scope(self) -> bool:
-        return self.scope is not None
-
     def confidence(self, log_probability: float, action_count: int) -> float | None:
         if self.confidence_weights is None:
             return None
         logit = float(np.dot(self.confidence_weights, confidence_features(log_probability, action_count)))
         return 1 / (1 + math.exp(-logit))
-
-    def in_scope(self, summary: Floats, log_probability: float, action_count: int) -> bool:
-        assert self.scope
-        features = self.scope.features(summary, log_probability, action_count)
-        return bool(np.dot(self.scope.weights, features) >= self.scope.threshold)
 
     def shareable(self) -> Calibration:
         return replace(self, scope=self.scope and self.scope.shareable())
@@ -1715,22 +1810,51 @@ def _text2num() -> ModuleType | None:
 
 # By language: the scales that follow a numeral. A word may go on after each, as in "tuhatta" and "พันบาท".
 _SCALES = {
+    "af": "honderd|duisend",
+    "am": "መቶ|ሺ|ሚሊዮን",
     "ar": "مئة|مائة|ألف|الف|آلاف|الاف|مليون|ملايين|مليار",
+    "az": r"yüz\b|min\b",
+    "bg": "хил|милион",
     "bn": "শত|হাজার|লাখ|লক্ষ|কোটি",
+    "bs": "hiljad|tisuć",
+    "ca": r"mil\b|cents\b",
     "cs": r"tisíc|st[oa]\b|set\b",
+    "cy": r"cant?\b|mil\b|fil\b",
     "el": "χιλιάδ|εκατομμ|δισεκατομμ",
+    "et": "sada|tuhat",
     "fa": "صد|هزار|میلیون|میلیارد",
     "fi": "sata|tuhat",
+    "gu": "હજાર|લાખ|કરોડ",
     "he": "מאות|אלף|אלפים|מיליון|מיליארד",
     "hi": "सौ|हज़ार|हज़ार|हजार|लाख|करोड|करोड़|अरब|मिलियन",
+    "hr": "tisuć|stotin",
     "hu": "száz|ezer",
+    "hy": "հարյուր|հազար|միլիոն",
     "id": r"ratus|ribu|rb\b|juta|jt\b|miliar",
+    "is": "hundr|þúsund",
+    "ka": "ათას|მილიონ",
+    "km": "រយ|ពាន់|ម៉ឺន|លាន",
+    "kn": "ನೂರು|ಸಾವಿರ|ಲಕ್ಷ|ಕೋಟಿ",
+    "lt": "šimt|tūkst",
+    "lv": "simt|tūkst",
+    "ml": "നൂറ|ആയിരം|ലക്ഷ|കോടി",
+    "mn": "зуу|мянга|сая",
+    "mr": "हजार|लाख|कोटी",
     "ms": "ratus|ribu|juta",
+    "my": "ရာ|ထောင်|သောင်း|သိန်း|သန်း",
+    "nb": "hundre|tusen",
     "no": "hundre|tusen",
     "pl": r"tys",
     "ro": r"sute\b|mii\b|de mii\b|de milioane",
+    "sk": "tisíc",
+    "sl": "tisoč",
+    "sq": "qind|mijë",
+    "sr": "hiljad|хиљад|милион",
     "sv": "hundra|tusen",
+    "ta": "நூறு|ஆயிர|லட்ச|கோடி",
+    "te": "వంద|వేల|లక్ష|కోట్ల|కోటి",
     "th": "ร้อย|พัน|หมื่น|แสน|ล้าน",
+    "tl": "daan|raan|libo|milyon",
     "tr": r"yüz\b|bin\b",
     "uk": "тис|мільйон|мільярд",
     "ur": "سو|ہزار|لاکھ|کروڑ",
@@ -1739,14 +1863,26 @@ _SCALES = {
 # The signs, and Swahili's scales, that stand before one.
 _BEFORE = {
     "ar": "سالب|ناقص",
+    "az": "mənfi",
     "bn": "মাইনাস",
+    "ca": r"\bmenys",
     "el": "μείον|πλην",
     "fa": "منفی",
+    "gu": "માઈનસ",
     "he": "מינוס",
     "hi": "माइनस|ऋण",
+    "hy": "մինուս",
     "ja": "マイナス|零下|氷点下",
+    "ka": "მინუს",
+    "kn": "ಮೈನಸ್",
     "ko": "영하|마이너스",
+    "lv": "mīnus",
+    "ml": "മൈനസ്",
+    "mn": "хасах",
+    "mr": "उणे|मायनस",
     "sw": r"\b(?:mia|elfu|laki|milioni|bilioni)",
+    "ta": "மைனஸ்",
+    "te": "మైనస్",
     "th": "ติดลบ|ลบ",
     "uk": "мінус",
     "ur": "منفی",
@@ -4052,6 +4188,7 @@ class Lexicon:
 CHECKPOINT_TYPE, EXPORT_TYPE = "mrkit-pointer-parser", "mrkit-pointer-export"
 # In a table by slot, the entry that holds for all.
 ANY_SLOT = "*"
+ONE_COMMAND, SEVERAL_COMMANDS = "one", "several"
 PIPELINE_TASK = "semantic-parsing"
 # Where a checkpoint's config.json tells transformers to find its classes.
 REMOTE_CLASSES: dict[str, dict[str, Any]] = {
@@ -4130,6 +4267,10 @@ class Task:
     notation: Notation
     # Of its utterances, as a code such as `de` or `pt-BR`. It governs how their numbers and dates are read.
     language: str = ENGLISH
+    # Whether it is meant where no task is named.
+    is_default: bool = False
+    # If its utterances are English commands, how many a form can hold.
+    commands: str = ""
     # The files of a Lark grammar, by name, if that is the formalism.
     grammar: Mapping[str, str] = field(default_factory=dict)
     # By two tokens or their kinds, whether the rows have a space between them, where the notation would do otherwise.
@@ -4157,6 +4298,8 @@ class Task:
     max_actions: int = 0
     # A task that was first trained in format 1 has none.
     copying: CopyRules | None = None
+    # Whether its words have learned tags, which the search then heeds.
+    follows_tags: bool = False
     # The first is for calls with keywords, and the second for JSON.
     arguments: ArgumentRules | None = None
     schema: Schema | None = None
@@ -4215,9 +4358,11 @@ def read_tasks(stored: Iterable[Mapping[str, Any]], format_version: int) -> list
         raise InputError(f"A task in config.json is damaged ({type(error).__name__}: {error}).") from None
 
 
-def task_index(names: Sequence[str], name: str | None) -> int:
-    if name is None and len(names) == 1:
-        return 0
+def task_index(is_default: Mapping[str, bool], name: str | None) -> int:
+    """`is_default` has every task's name, in their order."""
+    names = list(is_default)
+    if name is None and (len(names) == 1 or any(is_default.values())):
+        return names.index(max(names, key=is_default.__getitem__))
     if name not in names:
         problem = "This parser has several tasks" if name is None else f"Unknown task {name!r:.100}"
         raise InputError(f"{problem}. Name one of: {', '.join(names)}.")
@@ -5198,6 +5343,8 @@ class PointerParserConfig(PreTrainedConfig):
     encoder_config: Any = None
     architecture: str = "1-to-1"
     tasks: list[dict[str, Any]] = field(default_factory=list)
+    # The base and the parsers from it have a branch of this many layers, which learns in the encoder's place.
+    branch_layers: int = 0
     decoder_layers: int = 2
     decoder_size: int = 256
     decoder_heads: int = 4
@@ -5244,11 +5391,16 @@ class PointerParserConfig(PreTrainedConfig):
         return [task["name"] for task in self.tasks]
 
     @property
+    def layer_count(self) -> int:
+        """Of the encoder as it was published."""
+        return int(self.encoder_config.num_hidden_layers + self.branch_layers)
+
+    @property
     def is_calibrated(self) -> bool:
         return any(task["calibration"] for task in self.tasks)
 
     def task_index(self, name: str | None) -> int:
-        return task_index(self.task_names, name)
+        return task_index({task["name"]: task["is_default"] for task in self.tasks}, name)
 
     def read_tasks(self) -> list[Task]:
         return read_tasks(self.tasks, FORMAT_VERSION)
@@ -5340,11 +5492,11 @@ class Layer(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(self, config: PointerParserConfig, encoder_size: int, embedding_size: int) -> None:
+    def __init__(self, config: PointerParserConfig, encoder_size: int, text_size: int) -> None:
         super().__init__()
         self.size = size = config.decoder_size
         self.bridge, self.bridge_norm = nn.Linear(encoder_size, size), nn.LayerNorm(size)
-        self.lexical = nn.Linear(embedding_size, size, bias=False)
+        self.lexical = nn.Linear(text_size, size, bias=False)
         self.in_token = nn.Embedding(_PLACES_IN_A_TOKEN, size, padding_idx=0) if config.splits_tokens else None
         self.word_roles = nn.Linear(size, 3 * size)
         self.parent, self.sibling = nn.Linear(size, size, bias=False), nn.Linear(size, size, bias=False)
@@ -5464,8 +5616,14 @@ class TreeState(NamedTuple):
     levels: tuple[TreeLevel, ...] = (TreeLevel(),)
     # The last action opened a bracket without naming it, so the next one does.
     unnamed: bool = False
-    # What a copy here is the value of.
+    # What a copy here is the value of, and the last action that named a slot.
     slot: str = ""
+    named: int = END
+
+    def tag(self, first_pointer: int) -> int:
+        """The symbol under which a copy here stands."""
+        under = self.named if self.slot else self.levels[-1].parent
+        return under if under < first_pointer else UNKNOWN
 
     @property
     def place(self) -> tuple[int, int, int, int]:
@@ -5489,13 +5647,13 @@ class TreeTracker:
             levels[-2] = levels[-2]._replace(sibling=action)
             levels[-1] = TreeLevel(parent=action)
         if action < FIRST_SYMBOL:
-            return TreeState(STYLE, state.quote, state.opened, tuple(levels), False, state.slot)
+            return TreeState(STYLE, state.quote, state.opened, tuple(levels), False, state.slot, state.named)
         if action < self._first_pointer:
             return self._after_symbol(state, levels, action)
         if not state.unnamed:
             starts_argument = state.edge != POINTER
             levels[-1] = TreeLevel(levels[-1].parent, action, levels[-1].arguments + starts_argument)
-        return TreeState(POINTER, state.quote, state.opened, tuple(levels), False, state.slot)
+        return TreeState(POINTER, state.quote, state.opened, tuple(levels), False, state.slot, state.named)
 
     def _after_symbol(self, state: TreeState, levels: list[TreeLevel], action: int) -> TreeState:
         index = action - FIRST_SYMBOL
@@ -5509,7 +5667,8 @@ class TreeTracker:
         ends_by_opening = bool(symbol.opens) and edge in "([{"
         unnamed = ends_by_opening and (self._is_graph or not has_name)
         slot = self._slots[index] or ("" if symbol.closes else state.slot)
-        return TreeState(edge, symbol.leaves, state.opened[:depth] + symbol.opens, tuple(levels), unnamed, slot)
+        named = action if self._slots[index] else state.named
+        return TreeState(edge, symbol.leaves, state.opened[:depth] + symbol.opens, tuple(levels), unnamed, slot, named)
 
     def places(self, actions: Iterable[int]) -> list[int]:
         """The place at which each action is chosen, one after the other."""
@@ -5524,14 +5683,11 @@ class TreeTracker:
 
         END stands for a word that is not copied, and UNKNOWN for one at which a copy goes on.
         """
-        tags, state, named = [END] * (2 * word_count), TreeState(), END
+        tags, state = [END] * (2 * word_count), TreeState()
         for action in actions:
             if (word := action - self._first_pointer) >= 0:
-                under = named if state.slot else state.levels[-1].parent
-                under = under if under < self._first_pointer else UNKNOWN
+                under = state.tag(self._first_pointer)
                 tags[2 * word : 2 * word + 2] = UNKNOWN if state.edge == POINTER else under, under
-            elif action >= FIRST_SYMBOL and self._slots[action - FIRST_SYMBOL]:
-                named = action
             state = self.advance(state, action)
         return tags
 
@@ -5712,6 +5868,8 @@ class Prefix(NamedTuple):
     tree: TreeState = TreeState()
     # The words of its last copy, from the first to the last.
     copy: range = range(0)
+    # For each word and symbol, how many nats less likely that tag is than the word's best. So none is above 0.
+    tags: Floats | None = None
 
     @property
     def words(self) -> Words:
@@ -8463,6 +8621,29 @@ class SpokenNumbers(Constraint):
 
 
 # ======================================================================================================================
+# pointer_parser.runtime.decoding.tags
+# ======================================================================================================================
+# A form agrees with the tags: each word's own say in which slot, if any, it belongs to.
+#
+# From few rows, the decoder learns which arguments a tool tends to have, and passes over words that call for others.
+
+# How much the tags count beside the decoder.
+_WEIGHT = 1.3
+
+
+class Tags(Constraint):
+    @classmethod
+    def suits(cls, task: Task) -> bool:
+        return task.follows_tags
+
+    def apply(self, scores: NextScores, prefix: Prefix, state: Any) -> None:
+        assert prefix.tags is not None
+        scores.pointers += _WEIGHT * prefix.tags[:, prefix.tree.tag(self.first_pointer)]
+        copied = [action - self.first_pointer for action in prefix.actions if action >= self.first_pointer]
+        scores.end += _WEIGHT * np.delete(prefix.tags[:, END], copied).sum()
+
+
+# ======================================================================================================================
 # pointer_parser.runtime.decoding.whole_values
 # ======================================================================================================================
 # A copy takes all of a name, a number, an address or a date, or none of it.
@@ -8506,6 +8687,7 @@ CONSTRAINTS: tuple[type[Constraint], ...] = (
     SpokenNumbers,
     KnownValues,
     Restorable,
+    Tags,
 )
 
 
@@ -8525,16 +8707,20 @@ class Constraints:
         """Made on first use, since a program may ask only one of a parser's tasks."""
         return [kind(self._task) for kind in CONSTRAINTS if kind.suits(self._task)]
 
-    def start(self, words: Words) -> Progress:
+    def start(self, words: Words, tag_logits: Floats | None = None) -> Progress:
+        """A batch pads the logits with words past the last."""
+        tags = None if tag_logits is None else (tag_logits - tag_logits.max(1, keepdims=True))[: len(words)]
         states = ((member, member.start(words)) for member in self._members)
-        return Progress(Prefix(CopySpans(words, self._task)), tuple(pair for pair in states if pair[1] is not None))
+        prefix = Prefix(CopySpans(words, self._task), tags=tags)
+        return Progress(prefix, tuple(pair for pair in states if pair[1] is not None))
 
     def advance(self, progress: Progress, action: int) -> Progress:
         before = progress.prefix
         copy = before.copy
         if (word := action - self._first_pointer) >= 0:
             copy = range(copy.start if before.is_copying else word, word + 1)
-        prefix = Prefix(before.spans, (*before.actions, action), self._tracker.advance(before.tree, action), copy)
+        tree = self._tracker.advance(before.tree, action)
+        prefix = Prefix(before.spans, (*before.actions, action), tree, copy, before.tags)
         states = [(member, member.advance(state, action, prefix)) for member, state in progress.states]
         return Progress(prefix, tuple(states))
 
@@ -8572,8 +8758,11 @@ class StepDecoder(Protocol):
     def reorder(self, rows: Sequence[int], origins: Sequence[int]) -> None:
         """Keep these rows of the last step. Each new beam goes on from one of its beams, counted across all rows."""
 
-    def summaries(self) -> Floats:
-        """The mean of the encoder's states for each utterance: (rows, size)."""
+    def tags(self) -> Floats:
+        """For each word, the logits of the symbol under which it is copied: (rows, words, symbols)."""
+
+    def summaries(self) -> list[Summary]:
+        """One for each utterance."""
 
 
 class Hypothesis(NamedTuple):
@@ -8599,7 +8788,7 @@ class _Beam(NamedTuple):
 
     @property
     def fed(self) -> tuple[int, ...]:
-        _, actions, tree, copy = self.progress.prefix
+        _, actions, tree, copy, _ = self.progress.prefix
         return actions[-1] if actions else END, copy.stop, *tree.place
 
 
@@ -8643,9 +8832,9 @@ class Search:
         is what the beam would find. Only the other rows get the beam.
         """
         limit, word_count = max_actions or self._task.max_actions, max(map(len, batch))
-        rows = [
-            _Row(index, self._constraints.start(words), 1, 1, must_be_sure=True) for index, words in enumerate(batch)
-        ]
+        tags = decoder.tags() if self._task.follows_tags else [None] * len(batch)
+        starts = map(self._constraints.start, batch, tags)
+        rows = [_Row(index, start, 1, 1, must_be_sure=True) for index, start in enumerate(starts)]
         if width > 1 and wanted == 1:
             self._search(decoder, rows, word_count, limit)
         rows = [row if row.found else _Row(row.index, row.start, width, wanted) for row in rows]
@@ -9165,6 +9354,7 @@ class Engine(Protocol):
 
     # False if it takes one utterance at a time.
     takes_batches: bool
+    is_from_base: bool
 
     def encode(self, utterances: Sequence[Utterance], task: int) -> StepDecoder: ...
 
@@ -9173,8 +9363,7 @@ class Finding(NamedTuple):
     """What the search makes of one utterance."""
 
     hypotheses: list[Hypothesis]
-    # Its place in the encoder's space.
-    summary: Floats
+    summary: Summary
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -9222,7 +9411,7 @@ class Parser:
         return Parser(with_lexicon(self.tasks, lexicon), self.reader, self.engine)
 
     def task_index(self, name: str | None) -> int:
-        return task_index(self.task_names, name)
+        return task_index({task.name: task.is_default for task in self.tasks}, name)
 
     def read(self, utterance: str, task: int) -> Utterance:
         return self.reader.read(utterance, self.tasks[task].language)
@@ -9286,7 +9475,7 @@ class Parser:
     def describe(
         self, finding: Finding, utterance: Utterance, task: int, n_best: int | None, now: date | None = None
     ) -> Parse:
-        vocabulary, calibration, best = self._vocabularies[task], self.tasks[task].calibration, finding.hypotheses[0]
+        vocabulary, best = self._vocabularies[task], finding.hypotheses[0]
         forms: dict[str, ScoredForm] = {}
         for ids, log_probability, finished in finding.hypotheses:
             written = vocabulary.to_form(vocabulary.from_ids(ids), utterance.words)
@@ -9297,7 +9486,6 @@ class Parser:
                 forms[form] = {"form": form, "score": math.exp(log_probability), "well_formed": well_formed}
         ranked = list(forms.values())
         copied = [action - vocabulary.size for action in best.actions if action >= vocabulary.size]
-        signs = best.log_probability, len(best.actions)
         parse: Parse = {
             "utterance": utterance.text,
             "task": self.task_names[task],
@@ -9306,8 +9494,8 @@ class Parser:
             "well_formed": ranked[0]["well_formed"],
             "truncated": utterance.truncated,
             "copied": utterance.spans(sorted(set(copied))),
-            "confidence": calibration.confidence(*signs),
-            "in_scope": calibration.in_scope(finding.summary, *signs) if calibration.knows_scope else None,
+            "confidence": _confidence(self.tasks[task], finding),
+            "in_scope": _is_in_scope(self.tasks[task], finding),
         }
         if vocabulary.notation.is_json:
             reading = read_form(parse["form"], vocabulary.task.schema, now, utterance.words, copied)
@@ -9315,6 +9503,24 @@ class Parser:
         if n_best:
             parse["alternatives"] = ranked[:n_best]
         return parse
+
+
+def _confidence(task: Task, finding: Finding) -> float | None:
+    """A form of one call cannot be right for two commands."""
+    best = finding.hypotheses[0]
+    confidence = task.calibration.confidence(best.log_probability, len(best.actions))
+    if confidence is None or task.commands != ONE_COMMAND:
+        return confidence
+    return confidence * (1 - finding.summary.has_several_commands)
+
+
+def _is_in_scope(task: Task, finding: Finding) -> bool | None:
+    scope, best = task.calibration.scope, finding.hypotheses[0]
+    if scope is None:
+        return None
+    if task.commands and finding.summary.is_no_command > 0.5:
+        return False
+    return scope.holds(finding.summary.vector, best.log_probability, len(best.actions))
 
 
 # ======================================================================================================================
@@ -9598,8 +9804,8 @@ def _rows_of(inputs: Any) -> Iterable[Any]:
 class TorchSteps:
     """A step copies to the host once, for all rows and beams together."""
 
-    def __init__(self, decoder: Decoder, memory: Memory, encoded: torch.Tensor) -> None:
-        self._decoder, self._batch, self._encoded = decoder, memory, encoded
+    def __init__(self, decoder: Decoder, memory: Memory, summaries: Sequence[torch.Tensor]) -> None:
+        self._decoder, self._batch, self._summaries = decoder, memory, summaries
         self._device = memory.word_mask.device
 
     def start(self, rows: Sequence[int]) -> None:
@@ -9624,10 +9830,12 @@ class TorchSteps:
         sources = torch.tensor(origins, device=self._device)
         self._cache = [(keys.index_select(0, sources), values.index_select(0, sources)) for keys, values in self._cache]
 
-    def summaries(self) -> Floats:
-        mask = self._batch.attention_mask[:, 0, 0, :, None]
-        means: Floats = ((self._encoded.float() * mask).sum(1) / mask.sum(1)).cpu().numpy()
-        return means
+    def tags(self) -> Floats:
+        logits: Floats = (self._batch.as_copied[:, :-1] @ self._batch.symbols.T).detach().float().cpu().numpy()
+        return logits
+
+    def summaries(self) -> list[Summary]:
+        return list(map(Summary.of, *(part.cpu().numpy() for part in self._summaries)))
 
 
 # ======================================================================================================================
@@ -9635,8 +9843,10 @@ class TorchSteps:
 # ======================================================================================================================
 # The multi-task pointer parser: a pretrained encoder, and a decoder that emits symbols and pointers.
 
-# How many of the encoder's tokens describe a symbol.
+# How many of the encoder's tokens describe a symbol, where there is no reading of it.
 NAME_LENGTH = 6
+# How many numbers beside its reading tell a symbol's role and punctuation.
+SYMBOL_TRAITS = 48
 # How many numbers give an action's place in the tree.
 _PLACE_SIZE = 4
 
@@ -9647,18 +9857,33 @@ class ParserOutput(ModelOutput):
     logits: Tensor | None = None
 
 
+class Encoded(NamedTuple):
+    """A batch of utterances after the encoder."""
+
+    states: Tensor
+    mask: Tensor | None
+    word_positions: Tensor
+    # The states by whose mean an utterance's scope is judged.
+    sentence_states: Tensor
+    # Those that a `RequestDetector` takes.
+    fork_states: Tensor | None = None
+
+
 class SymbolTable(nn.Module):
-    """One task's symbols. Each is also known by the encoder's tokens for its name, which helps with rare ones."""
+    """One task's symbols. Each has a vector of its own, and is also known by its text, which helps with rare ones."""
 
-    def __init__(self, count: int, size: int) -> None:
+    # With a branch: the encoder's reading of each symbol's name and description, and then its traits.
+    readings: Tensor
+    # Without one: the encoder's tokens for its name.
+    spellings: Tensor
+
+    def __init__(self, count: int, config: PointerParserConfig) -> None:
         super().__init__()
-        self.vectors = nn.Linear(size, count)
-        # This is their key in stored weights.
-        self.register_buffer("spellings", torch.zeros(count, NAME_LENGTH, dtype=torch.int32))
-
-    @property
-    def name_tokens(self) -> Tensor:
-        return self.get_buffer("spellings")
+        self.vectors = nn.Linear(config.decoder_size, count)
+        if config.branch_layers:
+            self.register_buffer("readings", torch.zeros(count, config.encoder_config.hidden_size + SYMBOL_TRAITS))
+        else:
+            self.register_buffer("spellings", torch.zeros(count, NAME_LENGTH, dtype=torch.int32))
 
 
 class PointerParser(PreTrainedModel, GenerationMixin):
@@ -9681,11 +9906,13 @@ class PointerParser(PreTrainedModel, GenerationMixin):
         self.word_shapes = nn.Embedding(WORD_SHAPES, embedding_size)
         self.task_tokens = nn.Embedding(len(config.tasks), embedding_size) if config.architecture == "1-to-1" else None
         decoder_count = len(config.tasks) if config.architecture == "1-to-n" else 1
-        self.decoders = nn.ModuleList(
-            Decoder(config, config.encoder_config.hidden_size, embedding_size) for _ in range(decoder_count)
-        )
+        size, has_branch = config.encoder_config.hidden_size, bool(config.branch_layers)
+        self.branch = Branch(config.encoder_config, config.branch_layers) if has_branch else None
+        self.detector = RequestDetector(size) if has_branch else None
+        text_size = size + SYMBOL_TRAITS if has_branch else embedding_size
+        self.decoders = nn.ModuleList(Decoder(config, size, text_size) for _ in range(decoder_count))
         tasks = config.read_tasks()
-        self.symbols = nn.ModuleList(SymbolTable(table_size(task), config.decoder_size) for task in tasks)
+        self.symbols = nn.ModuleList(SymbolTable(table_size(task), config) for task in tasks)
         self._most_actions = max(map(table_size, tasks), default=0) + config.max_utterance_tokens
         self._step_limits = [task.max_actions for task in tasks]
         # By task, each made when `generate` first needs it.
@@ -9705,17 +9932,44 @@ class PointerParser(PreTrainedModel, GenerationMixin):
         embeddings: nn.Embedding = self.encoder.get_input_embeddings()
         return embeddings
 
+    def untouched_parts(self) -> list[nn.Module]:
+        """Those that learning to parse leaves as they are."""
+        if self.branch is None or self.detector is None:
+            return []
+        return [self.encoder, self.branch.untouched, self.detector]
+
     def read_tokens(
-        self, embedded: Tensor, attention_mask: Tensor | None, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
-    ) -> tuple[Tensor, Tensor | None, Tensor]:
-        """The encoder's states, with the mask and the words' positions that go with them."""
+        self, embedded: Tensor, mask: Tensor | None, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
+    ) -> Encoded:
+        task_tokens = None if self.task_tokens is None else self.task_tokens(task_ids)[:, None]
+        if self.branch is not None:
+            fork, top = self.untouched_states(embedded, mask)
+            inputs = fork + self.word_shapes(shapes) + (0 if task_tokens is None else task_tokens)
+            return Encoded(self.branch(inputs, top, mask), mask, word_positions, top, fork)
         inputs = embedded + self.word_shapes(shapes)
-        if self.task_tokens is not None:
-            inputs = torch.cat([inputs[:, :1], self.task_tokens(task_ids)[:, None], inputs[:, 1:]], 1)
-            attention_mask = None if attention_mask is None else functional.pad(attention_mask, (1, 0), value=1)
+        if task_tokens is not None:
+            inputs = torch.cat([inputs[:, :1], task_tokens, inputs[:, 1:]], 1)
+            mask = None if mask is None else functional.pad(mask, (1, 0), value=1)
             word_positions = word_positions + (word_positions > 0)
-        states = self.encoder(inputs_embeds=inputs, attention_mask=attention_mask).last_hidden_state
-        return states, attention_mask, word_positions
+        states = self.encoder(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
+        return Encoded(states, mask, word_positions, states)
+
+    @torch.no_grad()
+    def untouched_states(self, embedded: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The published encoder's: where the branch leaves it, and after its last layer."""
+        assert self.branch is not None
+        fork = self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
+        return fork, self.branch.top(fork, mask)
+
+    def summarise(self, encoded: Encoded) -> tuple[Tensor, ...]:
+        """For each utterance its place in the encoder's space and, if there is a detector, what that makes of it."""
+        states, mask = encoded.sentence_states.float(), encoded.mask
+        places = states.mean(1) if mask is None else (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        if self.branch is None or self.detector is None:
+            return (places,)
+        return functional.normalize(places) - self.branch.centre, self.detector(
+            encoded.fork_states, mask
+        ).float().sigmoid()
 
     def decoder_of(self, task: int) -> Decoder:
         decoder = self.decoders[task if len(self.decoders) > 1 else 0]
@@ -9724,24 +9978,29 @@ class PointerParser(PreTrainedModel, GenerationMixin):
 
     def symbols_of(self, task: int) -> tuple[Tensor, Tensor]:
         """A vector and a bias for each id below the pointers."""
-        table, embeddings = self.symbols[task], self.get_input_embeddings().weight.detach()
+        table, decoder = self.symbols[task], self.decoder_of(task)
         assert isinstance(table, SymbolTable)
-        weights = (table.name_tokens > 0).to(embeddings.dtype)
-        meanings = functional.embedding_bag(table.name_tokens, embeddings, None, mode="sum", per_sample_weights=weights)
-        lexical = self.decoder_of(task).lexical(functional.normalize(meanings, eps=1e-4))
-        return table.vectors.weight + lexical, table.vectors.bias
+        if self.branch is not None:
+            texts = decoder.dropout(table.readings)
+        else:
+            embeddings = self.get_input_embeddings().weight.detach()
+            weights = (table.spellings > 0).to(embeddings.dtype)
+            bags = functional.embedding_bag(table.spellings, embeddings, None, mode="sum", per_sample_weights=weights)
+            texts = functional.normalize(bags, eps=1e-4)
+        return table.vectors.weight + decoder.lexical(texts), table.vectors.bias
 
     def _encode(
         self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
-    ) -> tuple[Decoder, Memory, Tensor]:
+    ) -> tuple[Decoder, Memory, Encoded]:
         task, *others = set(task_ids.tolist())
         if others:
             raise InputError("A batch must hold one task only.")
         embedded = self.get_input_embeddings()(input_ids)
-        states, mask, positions = self.read_tokens(embedded, attention_mask, shapes, word_positions, task_ids)
-        assert mask is not None
+        encoded = self.read_tokens(embedded, attention_mask, shapes, word_positions, task_ids)
+        assert encoded.mask is not None
         decoder = self.decoder_of(task)
-        return decoder, decoder.remember(states, mask, positions, *self.symbols_of(task)), states
+        memory = decoder.remember(encoded.states, encoded.mask, encoded.word_positions, *self.symbols_of(task))
+        return decoder, memory, encoded
 
     def forward(
         self,
@@ -9792,7 +10051,8 @@ class PointerParser(PreTrainedModel, GenerationMixin):
     def step_decoder(
         self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
     ) -> TorchSteps:
-        return TorchSteps(*self._encode(input_ids, attention_mask, shapes, word_positions, task_ids))
+        decoder, memory, encoded = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
+        return TorchSteps(decoder, memory, self.summarise(encoded))
 
     def generate(
         self,
@@ -9894,6 +10154,7 @@ class TorchEngine:
 
     def __init__(self, model: Any, processor: PointerProcessor) -> None:
         self.model, self.processor = model, processor
+        self.is_from_base = bool(model.config.branch_layers)
 
     def encode(self, utterances: Sequence[Utterance], task: int) -> StepDecoder:
         batch = self.processor.collate([self.processor.inputs(utterance, task) for utterance in utterances])

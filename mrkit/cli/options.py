@@ -21,7 +21,7 @@ _FILES = "Reading files"
 Mr = Annotated[str | None, Option(help="The formalism, such as sql or funql, or a .lark grammar.", metavar="NAME")]
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed rows, and count them.")]
 Split = Annotated[str, Option(help="train, dev or test.")]
-Model = Annotated[str, Argument(help="A parser's folder or Hub id: a checkpoint or an export.")]
+Model = Annotated[str, Argument(help="A checkpoint's or an export's folder or Hub id, or `base`.")]
 Device = Annotated[
     str | None, Option(help="Where torch runs, such as cpu, cuda:1 or mps. By default a GPU, if any, but not a Mac's.")
 ]

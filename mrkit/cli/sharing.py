@@ -14,8 +14,11 @@ from mr_forms import MrkitError
 from mrkit.cli import options
 from mrkit.cli.output import logger, print_json
 from mrkit.extras import engine_of, needing
+from pointer_parser.storage.base import BASE
 
-Model = Annotated[str | None, Option(help="A parser's folder or Hub id. In a clone, its checkpoint by default.")]
+Model = Annotated[
+    str | None, Option(help="A parser's folder or Hub id. By default a clone's checkpoint, or else the base.")
+]
 
 
 class Kind(StrEnum):
@@ -34,15 +37,10 @@ _REPOSITORIES = {
 }
 
 
-def _shipped_model() -> str | None:
-    """The checkpoint of the clone that is installed, or of the one that is the working folder."""
+def _shipped_model() -> str:
+    """The checkpoint of the clone that is installed, or of the one that is the working folder. Else the base."""
     folders = [root / "modeling" / "checkpoint" for root in (Path(__file__).parents[2], Path())]
-    return next((str(folder) for folder in folders if (folder / "config.json").is_file()), None)
-
-
-def _warn_without(model: str | None) -> None:
-    if not model:
-        logger.warning("There is no parser, so the app only compares notations. Name one with --model.")
+    return next((str(folder) for folder in folders if (folder / "config.json").is_file()), BASE)
 
 
 def demo(
@@ -57,12 +55,9 @@ def demo(
 ) -> None:
     """Open the app that parses questions, and compares and advises on notations."""
     model = model or _shipped_model()
-    if lexicon and not model:
-        raise MrkitError("A lexicon needs a parser. Name one with --model.")
-    with needing("demo", *([engine_of(model)] if model else [])):
+    with needing("demo", engine_of(model)):
         from mr_demo.layout import launch
 
-        _warn_without(model)
         launch(model, host, port, device=device, lexicon=lexicon, show_rows=show_rows)
 
 
@@ -95,6 +90,8 @@ def publish(
         raise MrkitError("--corpus SOURCE names the data to publish, and --model the parser for a model or a space.")
     if metric and kind != Kind.METRIC:
         raise MrkitError("--metric is for `mrkit publish metric`. Leave it out.")
+    if kind == Kind.MODEL and not model and _shipped_model() == BASE:
+        raise MrkitError("Name the parser to publish, with --model DIR.")
     if private and public:
         raise MrkitError("Give only one of --private and --public.")
     if dry_run and not output:
@@ -134,17 +131,16 @@ def _list_own_values(kind: Kind, folder: Path) -> dict[str, dict[str, list[str]]
     return values
 
 
-def _to_export(model: str | None) -> list[str]:
+def _to_export(model: str) -> list[str]:
     """The kinds of work that it takes to have this parser as an export."""
-    engines = [engine_of(model)] if model else []
-    return [*engines, "export"] if "parser" in engines else engines
+    return ["parser", "export"] if engine_of(model) == "parser" else ["runtime"]
 
 
 def _assemble(
     kind: Kind,
     folder: Path,
     repo_id: str,
-    model: str | None,
+    model: str,
     metric: str | None,
     corpora: list[str],
     despite_licence: bool,
@@ -158,10 +154,7 @@ def _assemble(
         assembling.assemble_data(folder, repo_id, parse_sources(corpora), despite_licence)
     elif kind == Kind.SPACE:
         with needing("demo", "runtime", *_to_export(model)):
-            _warn_without(model)
             assembling.assemble_space(folder, model)
-    elif model is None:
-        raise MrkitError("Name the parser to publish, with --model DIR.")
     else:
         with needing(*_to_export(model)):
             assembling.assemble_model(folder, repo_id, model)

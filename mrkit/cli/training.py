@@ -31,6 +31,10 @@ def train(
         str | None,
         Option(help="uniform, proportional, log-proportional, square-root, power, annealed, inverse or loss."),
     ] = None,
+    base: Annotated[
+        str | None,
+        Option(help="Whether to start from mrkit's pretrained base: auto (the default), none, or base for any task."),
+    ] = None,
     encoder: options.Encoder = None,
     language: Annotated[
         str | None, Option(help="The rows' language, such as de or pt-BR. By default it is told from the rows.")
@@ -85,6 +89,7 @@ def train(
             trackers=tracker or (),
             architecture=architecture,
             sampling=sampling,
+            base=base,
             encoder=encoder,
             language=language,
             rehearsal_rows=rehearse,

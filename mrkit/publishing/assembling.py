@@ -53,7 +53,8 @@ def _copy_packages(names: Sequence[str], folder: Path) -> None:
     for name in names:
         spec = find_spec(name)
         assert spec and spec.origin
-        shutil.copytree(Path(spec.origin).parent, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        # A wheel has the base's weights inside a package.
+        shutil.copytree(Path(spec.origin).parent, folder / name, ignore=shutil.ignore_patterns("__pycache__", "base"))
     (folder / "LICENSE").write_text(_licence_text(), encoding="utf-8")
 
 

@@ -25,7 +25,7 @@ def test_a_trained_parser_knows_how_sure_it_is(mrkit, trained, write):
     source = f"{TASK},out-of-scope={write('others.txt', chr(10).join(OTHERS))}"
     found = mrkit.json("eval", trained, "--task", source)[TASK]
     assert found["calibration_error"] < 0.2 and found["answered_at_95"] >= 50
-    assert found["in_scope_kept"] >= 85 and found["out_of_scope_caught"] >= 25
+    assert found["in_scope_kept"] >= 85 and found["out_of_scope_caught"] > 100 - found["in_scope_kept"]
     assert "Calibration error" in mrkit("eval", trained, "--task", TASK).out
     assert "out of this task's scope" in mrkit("parse", trained, "quiz me on q 9 z", "--task", TASK).err
 

@@ -70,7 +70,7 @@ def assert_holds_only_means(folder, task, groups):
     index = parser.task_index(task)
     scope = parser.tasks[index].calibration.scope
     for prototypes, utterances in zip(scope.unpacked, groups, strict=True):
-        vectors = [parser.engine.encode([parser.reader.read(text)], index).summaries()[0] for text in utterances]
+        vectors = [parser.engine.encode([parser.reader.read(text)], index).summaries()[0].vector for text in utterances]
         assert 0 < len(prototypes) <= len(utterances) / 5
         assert (directions(np.array(vectors) - scope.centre) @ prototypes.T).max() < 0.9999
 

@@ -88,10 +88,9 @@ def test_a_space_has_all_that_it_needs(mrkit, hub, exported, write):
     assert b"Permission is hereby granted" in files["LICENSE"] and b"mrkit" not in files["requirements.txt"]
 
 
-def test_a_space_without_a_parser_says_so_and_promises_none(mrkit, monkeypatch):
-    monkeypatch.setattr("mrkit.cli.sharing._shipped_model", lambda: None)
-    assert "There is no parser" in mrkit("publish", "space", "user/demo", "--dry-run", "--output", "space").err
-    assert "Parse" not in huggingface_hub.SpaceCard.load("space/README.md").content
+def test_a_space_without_a_parser_promises_none(tmp_path):
+    assembling.assemble_space(tmp_path, None)
+    assert "Parse" not in huggingface_hub.SpaceCard.load(tmp_path / "README.md").content
 
 
 def test_a_space_names_the_python_of_its_requirements(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CHECKPOINT = ROOT / "modeling" / "checkpoint"
+BASE = ROOT / "modeling" / "base"
 
 RECIPE = """
 encoder = "{encoder}"

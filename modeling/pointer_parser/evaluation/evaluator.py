@@ -27,10 +27,13 @@ from pointer_parser.evaluation.valid_rows import valid_rows
 from pointer_parser.runtime.actions.rewrites import TaskRewrites
 from pointer_parser.runtime.parser import Parse
 from pointer_parser.runtime.task import Task
+from pointer_parser.storage.fingerprints import fingerprint, fingerprints_of
 from pointer_parser.storage.formalism import StandIn, formalism_of
 from pointer_parser.storage.loading import find_folder, load_parser
 
 logger = logging.getLogger("mrkit")
+
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Evaluator:
     ) -> None:
         if split_name(split) not in SPLITS:
             raise unknown("split", split, ["test", "dev", "train"])
-        self.split, self.options = split_name(split), options
+        self.split, self.options, self._device = split_name(split), options, device
         self.folder = find_folder(model)
         self.parser = load_parser(self.folder, device, lexicon)
         self.tasks = {task.name: task for task in self.parser.tasks}
@@ -111,6 +114,8 @@ class Evaluator:
             return self._from_source(source_of(given, name, **self.options))
         text = given
         saved = [] if self.split == TRAIN else self.known.saved(text, self.split)
+        if not saved and self._is_cross_validated(text):
+            saved = self.known.saved(text, TRAIN)
         corpora = self.known.corpora(text)
         if not saved and len(corpora) == 1:
             return self._from_source(parse_source(f"{text}={corpora[0].full_name}", **self.options))
@@ -119,6 +124,9 @@ class Evaluator:
         if text not in self.known.record["tasks"] and text.partition("/")[0] in CORPORA:
             return self._from_source(parse_source(f"{text}={text}", **self.options))
         raise MrkitError(f"This parser has no saved {self.split} rows of '{text}'. Give some: --task {text}=FILE.")
+
+    def _is_cross_validated(self, task: str) -> bool:
+        return self.split == TEST and bool(self.known.record["tasks"].get(task, {}).get("cross_validated"))
 
     def _formalism(self, task: str) -> Formalism:
         mr, dialect = self.options.get("mr"), self.options.get("dialect")
@@ -205,10 +213,11 @@ class Evaluator:
         self, chosen: EvaluationSet, num_beams: int, skip_invalid: bool, engine: Engine, by: str | None, **scoring: Any
     ) -> Evaluation:
         rows = valid_rows(chosen.rows, None, skip_invalid)
+        unseen = self._cross_validated_parses(chosen.task, rows, num_beams)
         parses = []
         with progress(f"Parsing {chosen.task}", len(rows)) as advance:
             for parse in self.parser((row.utterance for row in rows), task=chosen.task, num_beams=num_beams):
-                parses.append(parse)
+                parses.append(unseen.get(parse["utterance"], parse))
                 advance(1)
         predictions, references = [parse["form"] for parse in parses], [row.target for row in rows]
         scoring["by"] = chosen.values(by, rows) if by else None
@@ -219,10 +228,34 @@ class Evaluator:
             scores = score(predictions, references, chosen.formalism, skip_invalid=skip_invalid, **scoring)
         scored = [rows[verdict["row"]] for verdict in scores.verdicts]
         scores.summary["skipped"] += len(chosen.rows) - len(rows)
-        scores.summary["seen_in_training"] = self.count_seen(chosen.task, scored)
+        scores.summary["seen_in_training"] = self.count_seen(
+            chosen.task, [row for row in scored if row.utterance not in unseen]
+        )
+        if unseen:
+            scores.summary["cross_validation_folds"] = _FOLDS
         scores.summary.update(self._self_knowledge(chosen, parses, scores))
         _mention_renamed(self.tasks[chosen.task], predictions, references, scores)
         return Evaluation(chosen.task, rows, predictions, scores, parses)
+
+    def _cross_validated_parses(self, task: str, rows: Sequence[Row], num_beams: int) -> dict[str, Parse]:
+        """By utterance. There are none unless these are mostly the rows of a task that was trained on all it had."""
+        trained = self.known.saved(task, TRAIN) if self._is_cross_validated(task) else []
+        hashes = fingerprints_of(trained)
+        if 2 * sum(fingerprint(row) in hashes for row in rows) <= len(rows):
+            return {}
+        from pointer_parser.training.cross_validation import fold_parsers
+
+        logger.warning(
+            "%s was trained on all its rows, so it is scored by cross-validation: %d more parsers are trained, "
+            "and each parses the rows that it has not seen. To score new rows at once: --task %s=FILE.",
+            *(task, _FOLDS, task),
+        )
+        parses = {}
+        for held_out, parser in fold_parsers(self.folder, self.known.record, task, trained, _FOLDS, self._device):
+            parser = parser.with_lexicon(lexicon) if (lexicon := self.tasks[task].lexicon).slots else parser
+            texts = [row.utterance for row in rows if fingerprint(row) in held_out]
+            parses |= dict(zip(texts, parser(texts, num_beams=num_beams), strict=True))
+        return parses
 
     def _self_knowledge(
         self, chosen: EvaluationSet, parses: Sequence[Parse], scores: Scores
@@ -232,7 +265,7 @@ class Evaluator:
         if scored[0]["confidence"] is not None:
             are_right = [verdict["equivalent_match"] for verdict in scores.verdicts]
             found |= reliability([parse["confidence"] or 0.0 for parse in scored], are_right)
-        if scored[0]["in_scope"] is not None:
+        if all(parse["in_scope"] is not None for parse in scored):
             found["in_scope_kept"] = 100 * fmean(bool(parse["in_scope"]) for parse in scored)
             if chosen.source and (others := self._out_of_scope(chosen.source, chosen.task)):
                 judged = self.parser(others, task=chosen.task)

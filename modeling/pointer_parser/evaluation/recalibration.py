@@ -78,18 +78,18 @@ def _evidence(chosen: EvaluationSet, task: Task, known: ParserRows, skip_invalid
             "%s: this folder cannot tell which rows were trained on. The fit holds only if these were not.", task.name
         )
     rows = valid_rows(chosen.rows, chosen.formalism, skip_invalid)
-    dev = [(row.utterance, row.target) for row in rows if row not in fingerprints.trained]
+    dev = [row for row in rows if row not in fingerprints.trained]
     examples = known.out_of_scope(task.name) + (source.out_of_scope_examples() if source else [])
     if task.calibration.scope and task.calibration.scope.are_means:
         # The weights are the same, so its prototypes hold. They may come from rows that are not at hand.
-        return Evidence.sampled(dev, [], examples)
+        return Evidence.sampled(dev, [], examples, chosen.formalism)
 
     trained = [*known.public(task.name, TRAIN), *known.saved(task.name, TRAIN)]
     if not trained and source and not isinstance(source, CorpusSource):
         held_out = fingerprints_of([*rows, *known.saved(task.name, TEST)])
         given = valid_rows(source.rows(TRAIN, with_utterances=True), None, skip_invalid=True)
         trained = [row for row in given if not (fingerprint(row) in held_out or fingerprints.split_of(row, task.name))]
-    return Evidence.sampled(dev, [row.utterance for row in trained], examples)
+    return Evidence.sampled(dev, trained, examples, chosen.formalism)
 
 
 def _mention_lost_examples(task: Task, fitted: Calibration) -> None:

@@ -20,8 +20,9 @@ from pointer_parser.onnx.tracing import PARTS, GraphWriter
 from pointer_parser.runtime.belonging import tokenizer_checksum
 from pointer_parser.runtime.parser import Parser
 from pointer_parser.runtime.task import EXPORT_TYPE
+from pointer_parser.storage.base import CREDIT
 from pointer_parser.storage.loading import find_folder, load_pipeline
-from pointer_parser.storage.records import CARD, languages_of, licence_of, save_record
+from pointer_parser.storage.records import CARD, is_from_base, languages_of, licence_of, save_record
 from pointer_parser.storage.sharing import TOKENIZER, save_config_and_code
 
 
@@ -81,4 +82,7 @@ def _card(config: dict[str, Any], tasks: Sequence[str], record: dict[str, Any]) 
         loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     template = environment.get_template("card.md.jinja")
-    return template.render(config, tasks=tasks, licence=licence_of(record), languages=languages_of(record))
+    credit = CREDIT if is_from_base(record) else None
+    return template.render(
+        config, base_credit=credit, tasks=tasks, licence=licence_of(record), languages=languages_of(record)
+    )

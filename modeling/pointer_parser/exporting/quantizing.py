@@ -129,4 +129,5 @@ class _Check:
 
 
 def _summaries(parser: Parser, utterances: Sequence[str], task: int) -> Floats:
-    return np.concatenate([parser.engine.encode([parser.read(text, task)], task).summaries() for text in utterances])
+    encoded = (parser.engine.encode([parser.read(text, task)], task) for text in utterances)
+    return np.array([own.summaries()[0].vector for own in encoded])

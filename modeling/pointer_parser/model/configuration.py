@@ -41,6 +41,8 @@ class PointerParserConfig(PreTrainedConfig):
     encoder_config: Any = None
     architecture: str = "1-to-1"
     tasks: list[dict[str, Any]] = field(default_factory=list)
+    # The base and the parsers from it have a branch of this many layers, which learns in the encoder's place.
+    branch_layers: int = 0
     decoder_layers: int = 2
     decoder_size: int = 256
     decoder_heads: int = 4
@@ -87,11 +89,16 @@ class PointerParserConfig(PreTrainedConfig):
         return [task["name"] for task in self.tasks]
 
     @property
+    def layer_count(self) -> int:
+        """Of the encoder as it was published."""
+        return int(self.encoder_config.num_hidden_layers + self.branch_layers)
+
+    @property
     def is_calibrated(self) -> bool:
         return any(task["calibration"] for task in self.tasks)
 
     def task_index(self, name: str | None) -> int:
-        return task_index(self.task_names, name)
+        return task_index({task["name"]: task["is_default"] for task in self.tasks}, name)
 
     def read_tasks(self) -> list[Task]:
         return read_tasks(self.tasks, FORMAT_VERSION)

@@ -89,11 +89,11 @@ class Layer(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(self, config: PointerParserConfig, encoder_size: int, embedding_size: int) -> None:
+    def __init__(self, config: PointerParserConfig, encoder_size: int, text_size: int) -> None:
         super().__init__()
         self.size = size = config.decoder_size
         self.bridge, self.bridge_norm = nn.Linear(encoder_size, size), nn.LayerNorm(size)
-        self.lexical = nn.Linear(embedding_size, size, bias=False)
+        self.lexical = nn.Linear(text_size, size, bias=False)
         self.in_token = nn.Embedding(_PLACES_IN_A_TOKEN, size, padding_idx=0) if config.splits_tokens else None
         self.word_roles = nn.Linear(size, 3 * size)
         self.parent, self.sibling = nn.Linear(size, size, bias=False), nn.Linear(size, size, bias=False)

@@ -7,7 +7,7 @@ import operator
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,7 @@ from torch.nn import functional
 from transformers import AutoModel, GenerationConfig, GenerationMixin, PreTrainedModel
 from transformers.utils import ModelOutput
 
+from pointer_parser.model.branch import Branch, RequestDetector
 from pointer_parser.model.checksum import is_same_parser, parser_checksum, weight_checksums
 from pointer_parser.model.configuration import PointerParserConfig
 from pointer_parser.model.decoder import Decoder, Memory
@@ -28,8 +29,10 @@ from pointer_parser.runtime.errors import InputError
 from pointer_parser.runtime.parser import DEFAULT_BEAMS
 from pointer_parser.runtime.text.utterance import WORD_SHAPES
 
-# How many of the encoder's tokens describe a symbol.
+# How many of the encoder's tokens describe a symbol, where there is no reading of it.
 NAME_LENGTH = 6
+# How many numbers beside its reading tell a symbol's role and punctuation.
+SYMBOL_TRAITS = 48
 # How many numbers give an action's place in the tree.
 _PLACE_SIZE = 4
 
@@ -40,18 +43,33 @@ class ParserOutput(ModelOutput):
     logits: Tensor | None = None
 
 
+class Encoded(NamedTuple):
+    """A batch of utterances after the encoder."""
+
+    states: Tensor
+    mask: Tensor | None
+    word_positions: Tensor
+    # The states by whose mean an utterance's scope is judged.
+    sentence_states: Tensor
+    # Those that a `RequestDetector` takes.
+    fork_states: Tensor | None = None
+
+
 class SymbolTable(nn.Module):
-    """One task's symbols. Each is also known by the encoder's tokens for its name, which helps with rare ones."""
+    """One task's symbols. Each has a vector of its own, and is also known by its text, which helps with rare ones."""
 
-    def __init__(self, count: int, size: int) -> None:
+    # With a branch: the encoder's reading of each symbol's name and description, and then its traits.
+    readings: Tensor
+    # Without one: the encoder's tokens for its name.
+    spellings: Tensor
+
+    def __init__(self, count: int, config: PointerParserConfig) -> None:
         super().__init__()
-        self.vectors = nn.Linear(size, count)
-        # This is their key in stored weights.
-        self.register_buffer("spellings", torch.zeros(count, NAME_LENGTH, dtype=torch.int32))
-
-    @property
-    def name_tokens(self) -> Tensor:
-        return self.get_buffer("spellings")
+        self.vectors = nn.Linear(config.decoder_size, count)
+        if config.branch_layers:
+            self.register_buffer("readings", torch.zeros(count, config.encoder_config.hidden_size + SYMBOL_TRAITS))
+        else:
+            self.register_buffer("spellings", torch.zeros(count, NAME_LENGTH, dtype=torch.int32))
 
 
 class PointerParser(PreTrainedModel, GenerationMixin):
@@ -74,11 +92,13 @@ class PointerParser(PreTrainedModel, GenerationMixin):
         self.word_shapes = nn.Embedding(WORD_SHAPES, embedding_size)
         self.task_tokens = nn.Embedding(len(config.tasks), embedding_size) if config.architecture == "1-to-1" else None
         decoder_count = len(config.tasks) if config.architecture == "1-to-n" else 1
-        self.decoders = nn.ModuleList(
-            Decoder(config, config.encoder_config.hidden_size, embedding_size) for _ in range(decoder_count)
-        )
+        size, has_branch = config.encoder_config.hidden_size, bool(config.branch_layers)
+        self.branch = Branch(config.encoder_config, config.branch_layers) if has_branch else None
+        self.detector = RequestDetector(size) if has_branch else None
+        text_size = size + SYMBOL_TRAITS if has_branch else embedding_size
+        self.decoders = nn.ModuleList(Decoder(config, size, text_size) for _ in range(decoder_count))
         tasks = config.read_tasks()
-        self.symbols = nn.ModuleList(SymbolTable(table_size(task), config.decoder_size) for task in tasks)
+        self.symbols = nn.ModuleList(SymbolTable(table_size(task), config) for task in tasks)
         self._most_actions = max(map(table_size, tasks), default=0) + config.max_utterance_tokens
         self._step_limits = [task.max_actions for task in tasks]
         # By task, each made when `generate` first needs it.
@@ -98,17 +118,44 @@ class PointerParser(PreTrainedModel, GenerationMixin):
         embeddings: nn.Embedding = self.encoder.get_input_embeddings()
         return embeddings
 
+    def untouched_parts(self) -> list[nn.Module]:
+        """Those that learning to parse leaves as they are."""
+        if self.branch is None or self.detector is None:
+            return []
+        return [self.encoder, self.branch.untouched, self.detector]
+
     def read_tokens(
-        self, embedded: Tensor, attention_mask: Tensor | None, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
-    ) -> tuple[Tensor, Tensor | None, Tensor]:
-        """The encoder's states, with the mask and the words' positions that go with them."""
+        self, embedded: Tensor, mask: Tensor | None, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
+    ) -> Encoded:
+        task_tokens = None if self.task_tokens is None else self.task_tokens(task_ids)[:, None]
+        if self.branch is not None:
+            fork, top = self.untouched_states(embedded, mask)
+            inputs = fork + self.word_shapes(shapes) + (0 if task_tokens is None else task_tokens)
+            return Encoded(self.branch(inputs, top, mask), mask, word_positions, top, fork)
         inputs = embedded + self.word_shapes(shapes)
-        if self.task_tokens is not None:
-            inputs = torch.cat([inputs[:, :1], self.task_tokens(task_ids)[:, None], inputs[:, 1:]], 1)
-            attention_mask = None if attention_mask is None else functional.pad(attention_mask, (1, 0), value=1)
+        if task_tokens is not None:
+            inputs = torch.cat([inputs[:, :1], task_tokens, inputs[:, 1:]], 1)
+            mask = None if mask is None else functional.pad(mask, (1, 0), value=1)
             word_positions = word_positions + (word_positions > 0)
-        states = self.encoder(inputs_embeds=inputs, attention_mask=attention_mask).last_hidden_state
-        return states, attention_mask, word_positions
+        states = self.encoder(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
+        return Encoded(states, mask, word_positions, states)
+
+    @torch.no_grad()
+    def untouched_states(self, embedded: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The published encoder's: where the branch leaves it, and after its last layer."""
+        assert self.branch is not None
+        fork = self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
+        return fork, self.branch.top(fork, mask)
+
+    def summarise(self, encoded: Encoded) -> tuple[Tensor, ...]:
+        """For each utterance its place in the encoder's space and, if there is a detector, what that makes of it."""
+        states, mask = encoded.sentence_states.float(), encoded.mask
+        places = states.mean(1) if mask is None else (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        if self.branch is None or self.detector is None:
+            return (places,)
+        return functional.normalize(places) - self.branch.centre, self.detector(
+            encoded.fork_states, mask
+        ).float().sigmoid()
 
     def decoder_of(self, task: int) -> Decoder:
         decoder = self.decoders[task if len(self.decoders) > 1 else 0]
@@ -117,24 +164,29 @@ class PointerParser(PreTrainedModel, GenerationMixin):
 
     def symbols_of(self, task: int) -> tuple[Tensor, Tensor]:
         """A vector and a bias for each id below the pointers."""
-        table, embeddings = self.symbols[task], self.get_input_embeddings().weight.detach()
+        table, decoder = self.symbols[task], self.decoder_of(task)
         assert isinstance(table, SymbolTable)
-        weights = (table.name_tokens > 0).to(embeddings.dtype)
-        meanings = functional.embedding_bag(table.name_tokens, embeddings, None, mode="sum", per_sample_weights=weights)
-        lexical = self.decoder_of(task).lexical(functional.normalize(meanings, eps=1e-4))
-        return table.vectors.weight + lexical, table.vectors.bias
+        if self.branch is not None:
+            texts = decoder.dropout(table.readings)
+        else:
+            embeddings = self.get_input_embeddings().weight.detach()
+            weights = (table.spellings > 0).to(embeddings.dtype)
+            bags = functional.embedding_bag(table.spellings, embeddings, None, mode="sum", per_sample_weights=weights)
+            texts = functional.normalize(bags, eps=1e-4)
+        return table.vectors.weight + decoder.lexical(texts), table.vectors.bias
 
     def _encode(
         self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
-    ) -> tuple[Decoder, Memory, Tensor]:
+    ) -> tuple[Decoder, Memory, Encoded]:
         task, *others = set(task_ids.tolist())
         if others:
             raise InputError("A batch must hold one task only.")
         embedded = self.get_input_embeddings()(input_ids)
-        states, mask, positions = self.read_tokens(embedded, attention_mask, shapes, word_positions, task_ids)
-        assert mask is not None
+        encoded = self.read_tokens(embedded, attention_mask, shapes, word_positions, task_ids)
+        assert encoded.mask is not None
         decoder = self.decoder_of(task)
-        return decoder, decoder.remember(states, mask, positions, *self.symbols_of(task)), states
+        memory = decoder.remember(encoded.states, encoded.mask, encoded.word_positions, *self.symbols_of(task))
+        return decoder, memory, encoded
 
     def forward(
         self,
@@ -185,7 +237,8 @@ class PointerParser(PreTrainedModel, GenerationMixin):
     def step_decoder(
         self, input_ids: Tensor, attention_mask: Tensor, shapes: Tensor, word_positions: Tensor, task_ids: Tensor
     ) -> TorchSteps:
-        return TorchSteps(*self._encode(input_ids, attention_mask, shapes, word_positions, task_ids))
+        decoder, memory, encoded = self._encode(input_ids, attention_mask, shapes, word_positions, task_ids)
+        return TorchSteps(decoder, memory, self.summarise(encoded))
 
     def generate(
         self,

@@ -23,6 +23,7 @@ class TorchEngine:
 
     def __init__(self, model: Any, processor: PointerProcessor) -> None:
         self.model, self.processor = model, processor
+        self.is_from_base = bool(model.config.branch_layers)
 
     def encode(self, utterances: Sequence[Utterance], task: int) -> StepDecoder:
         batch = self.processor.collate([self.processor.inputs(utterance, task) for utterance in utterances])

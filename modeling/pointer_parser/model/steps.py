@@ -8,13 +8,14 @@ import torch
 
 from pointer_parser.model.decoder import Decoder, KeysValues, Memory
 from pointer_parser.runtime.arrays import Flags, Floats, Integers
+from pointer_parser.runtime.confidence import Summary
 
 
 class TorchSteps:
     """A step copies to the host once, for all rows and beams together."""
 
-    def __init__(self, decoder: Decoder, memory: Memory, encoded: torch.Tensor) -> None:
-        self._decoder, self._batch, self._encoded = decoder, memory, encoded
+    def __init__(self, decoder: Decoder, memory: Memory, summaries: Sequence[torch.Tensor]) -> None:
+        self._decoder, self._batch, self._summaries = decoder, memory, summaries
         self._device = memory.word_mask.device
 
     def start(self, rows: Sequence[int]) -> None:
@@ -39,7 +40,9 @@ class TorchSteps:
         sources = torch.tensor(origins, device=self._device)
         self._cache = [(keys.index_select(0, sources), values.index_select(0, sources)) for keys, values in self._cache]
 
-    def summaries(self) -> Floats:
-        mask = self._batch.attention_mask[:, 0, 0, :, None]
-        means: Floats = ((self._encoded.float() * mask).sum(1) / mask.sum(1)).cpu().numpy()
-        return means
+    def tags(self) -> Floats:
+        logits: Floats = (self._batch.as_copied[:, :-1] @ self._batch.symbols.T).detach().float().cpu().numpy()
+        return logits
+
+    def summaries(self) -> list[Summary]:
+        return list(map(Summary.of, *(part.cpu().numpy() for part in self._summaries)))

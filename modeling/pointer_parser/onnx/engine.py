@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 from pointer_parser.runtime.actions.vocabulary import table_size
 from pointer_parser.runtime.arrays import Flags, Floats, Integers
 from pointer_parser.runtime.belonging import check_tokenizer
+from pointer_parser.runtime.confidence import Summary
 from pointer_parser.runtime.errors import InputError
 from pointer_parser.runtime.lexicon_rows import LexiconRows, lexicon_of, with_lexicon
 from pointer_parser.runtime.migrations import stored_segmenter
@@ -69,7 +70,7 @@ class _Graph:
             raise InputError(f"{path!s:.300} is missing or damaged. Export the parser again.") from None
         self.checksum = self._session.get_modelmeta().custom_metadata_map.get(CHECKSUM_KEY)
         self._inputs = [item.name for item in self._session.get_inputs()]
-        self._outputs = [item.name for item in self._session.get_outputs()]
+        self.outputs = [item.name for item in self._session.get_outputs()]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled. Its graph can, so that the pickle needs no folder."""
@@ -78,7 +79,7 @@ class _Graph:
 
     def __call__(self, *inputs: Any) -> list[Any]:
         try:
-            outputs: list[Any] = self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
+            outputs: list[Any] = self._session.run(self.outputs, dict(zip(self._inputs, inputs, strict=True)))
         except Exception as error:
             if self.checksum:
                 raise
@@ -101,6 +102,8 @@ class OnnxEngine:
             return graph
 
         self._encoder = load(ENCODER)
+        # Its last output is then the detector's.
+        self.is_from_base = len(self._encoder.outputs) == 4
         self._decoders = [list(map(load, decoder_files(index))) for index in range(decoder_count)]
         # A shared decoder has all tasks' symbols in one table.
         sizes = [table_size(task) for task in tasks]
@@ -110,18 +113,20 @@ class OnnxEngine:
     def encode(self, utterances: Sequence[Utterance], task: int) -> OnnxSteps:
         (utterance,) = utterances
         inputs = utterance.input_ids, utterance.shapes, utterance.word_positions
-        states, word_positions = self._encoder(
+        states, word_positions, *summaries = self._encoder(
             *(np.array([ids], np.int64) for ids in inputs), np.array([task], np.int64)
         )
         start, step = self._decoders[task if len(self._decoders) > 1 else 0]
-        return OnnxSteps(step, start(states, word_positions, self._symbol_ids[task]), states)
+        # The encoder of format 2 gives only its states.
+        summary = Summary.of(*(part[0] for part in summaries or [states.mean(1)]))
+        return OnnxSteps(step, start(states, word_positions, self._symbol_ids[task]), summary)
 
 
 class OnnxSteps:
     """One utterance's decoder."""
 
-    def __init__(self, step: _Graph, started: list[Floats], encoded: Floats) -> None:
-        self._step, self._encoded = step, encoded
+    def __init__(self, step: _Graph, started: list[Floats], summary: Summary) -> None:
+        self._step, self._summary = step, summary
         # Each layer has keys and values for the utterance, and will have them for the actions so far.
         self._memory = started
         attended = [tensor for tensor in started if tensor.ndim == 4]
@@ -139,6 +144,10 @@ class OnnxSteps:
     def reorder(self, rows: Sequence[int], origins: Sequence[int]) -> None:
         self._cache = [tensor.take(origins, 0) for tensor in self._cache]
 
-    def summaries(self) -> Floats:
-        means: Floats = self._encoded.mean(1)
-        return means
+    def tags(self) -> Floats:
+        actions, _, symbols = self._memory[:3]
+        logits: Floats = actions[None, symbols.shape[1] :] @ symbols
+        return logits[:, :-1]
+
+    def summaries(self) -> list[Summary]:
+        return [self._summary]

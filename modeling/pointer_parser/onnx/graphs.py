@@ -28,11 +28,11 @@ class EncoderGraph(nn.Module):
         self.register_buffer("words", words.clone())
         self.register_buffer("scales", scales)
 
-    def forward(self, input_ids: Tensor, shapes: Tensor, word_positions: Tensor, task: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, input_ids: Tensor, shapes: Tensor, word_positions: Tensor, task: Tensor) -> tuple[Tensor, ...]:
         embedded = _rows(self.words, input_ids[0]).float() * _rows(self.scales, input_ids[0])
-        states, _, positions = self.model.read_tokens(embedded[None], None, shapes, word_positions, task)
+        encoded = self.model.read_tokens(embedded[None], None, shapes, word_positions, task)
         # Adding the task keeps it an input where no task token uses it.
-        return states, positions + 0 * task
+        return encoded.states, encoded.word_positions + 0 * task, *self.model.summarise(encoded)
 
 
 class StartGraph(nn.Module):

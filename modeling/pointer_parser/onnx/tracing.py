@@ -81,7 +81,7 @@ class GraphWriter:
         for index in range(len(model.decoders)):
             own = [index] if len(model.decoders) > 1 else range(len(tasks))
             start_file, step_file = decoder_files(index)
-            start_inputs = (*encoded, torch.arange(_SYMBOLS))
+            start_inputs = (*encoded[:2], torch.arange(_SYMBOLS))
             memory = self._trace(StartGraph(model, own), start_file, start_inputs, [_SECOND, _SECOND, _FIRST])
 
             attended = memory[5:]

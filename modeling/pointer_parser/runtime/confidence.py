@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,20 @@ from pointer_parser.runtime.prototypes import (
 _MERGING_FOLDS = 5
 
 
+class Summary(NamedTuple):
+    """What the encoder makes of an utterance as a whole."""
+
+    # The mean of its states.
+    vector: Floats
+    # The probabilities that it forbids or asks about an action, and that it gives several commands.
+    is_no_command: float = 0.0
+    has_several_commands: float = 0.0
+
+    @classmethod
+    def of(cls, vector: Floats, probabilities: Iterable[float] = ()) -> Summary:
+        return cls(vector, *map(float, probabilities))
+
+
 def confidence_features(log_probability: float, action_count: int) -> list[float]:
     """A long form is less probable for its length alone, so that counts too."""
     log_probability = min(max(log_probability, -30), -1e-4)
@@ -30,14 +44,17 @@ def confidence_features(log_probability: float, action_count: int) -> list[float
 
 @dataclass(frozen=True)
 class Scope:
-    """A linear boundary over a form's probability, and its utterance's likeness to the nearest prototypes."""
+    """How like the nearest prototypes an utterance has to be."""
 
     # The mean of the training utterances. Prototypes are directions from it.
     centre: Sequence[float]
     # Packed: those of the training utterances, and then those of any out-of-scope examples.
     prototypes: Sequence[str]
+    # For a form's probability, which only format 2 counted, and for the likenesses. The sum must reach `threshold`.
     weights: Sequence[float] = ()
     threshold: float = 0.0
+    # How much more an utterance may be like an out-of-scope prototype than like any other.
+    margin: float | None = None
     # This many of the out-of-scope prototypes come from examples that are no longer at hand. They stand first.
     inherited: int = 0
     # In format 2 a prototype could be a single utterance.
@@ -47,10 +64,16 @@ class Scope:
     def unpacked(self) -> list[Floats]:
         return [unpack_directions(packed, len(self.centre)) for packed in self.prototypes]
 
-    def features(self, summary: Floats, log_probability: float, action_count: int) -> list[float]:
-        direction = directions(summary - np.array(self.centre))
-        nearest = [float((prototypes @ direction).max()) for prototypes in self.unpacked]
-        return [math.exp(log_probability / math.sqrt(action_count + 1)), *nearest]
+    def likeness(self, vector: Floats) -> list[float]:
+        """To the nearest prototype of each kind."""
+        direction = directions(vector - np.array(self.centre))
+        return [float((prototypes @ direction).max()) for prototypes in self.unpacked]
+
+    def holds(self, vector: Floats, log_probability: float, action_count: int) -> bool:
+        likeness = self.likeness(vector)
+        features = [math.exp(log_probability / math.sqrt(action_count + 1)), *likeness]
+        is_near = np.dot(self.weights, features[: len(self.weights)]) >= self.threshold
+        return bool(is_near and (self.margin is None or likeness[-1] - likeness[0] <= self.margin))
 
     def shareable(self) -> Scope | None:
         """With prototypes that are all means. None if there are too few to merge."""
@@ -88,20 +111,11 @@ class Calibration:
     confidence_weights: Sequence[float] | None = None
     scope: Scope | None = None
 
-    @property
-    def knows_scope(self) -> bool:
-        return self.scope is not None
-
     def confidence(self, log_probability: float, action_count: int) -> float | None:
         if self.confidence_weights is None:
             return None
         logit = float(np.dot(self.confidence_weights, confidence_features(log_probability, action_count)))
         return 1 / (1 + math.exp(-logit))
-
-    def in_scope(self, summary: Floats, log_probability: float, action_count: int) -> bool:
-        assert self.scope
-        features = self.scope.features(summary, log_probability, action_count)
-        return bool(np.dot(self.scope.weights, features) >= self.scope.threshold)
 
     def shareable(self) -> Calibration:
         return replace(self, scope=self.scope and self.scope.shareable())

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple, NotRequired, Protocol, TypedDict
 from pointer_parser.runtime.actions.form_spacing import respace
 from pointer_parser.runtime.actions.rewrites import TaskRewrites
 from pointer_parser.runtime.actions.vocabulary import Vocabulary
-from pointer_parser.runtime.arrays import Floats
+from pointer_parser.runtime.confidence import Summary
 from pointer_parser.runtime.decoding.search import Hypothesis, Search, StepDecoder
 from pointer_parser.runtime.errors import InputError
 from pointer_parser.runtime.lexicon_rows import with_lexicon
 from pointer_parser.runtime.schema.calls import only_tools, tool_names
 from pointer_parser.runtime.schema.fields import read_form
 from pointer_parser.runtime.schema.values import checked_now
-from pointer_parser.runtime.task import Task, task_index
+from pointer_parser.runtime.task import ONE_COMMAND, Task, task_index
 from pointer_parser.runtime.text.lexicon import Lexicon
 from pointer_parser.runtime.text.utterance import Utterance, UtteranceReader
 from pointer_parser.runtime.well_formed import reader_of
@@ -69,6 +69,7 @@ class Engine(Protocol):
 
     # False if it takes one utterance at a time.
     takes_batches: bool
+    is_from_base: bool
 
     def encode(self, utterances: Sequence[Utterance], task: int) -> StepDecoder: ...
 
@@ -77,8 +78,7 @@ class Finding(NamedTuple):
     """What the search makes of one utterance."""
 
     hypotheses: list[Hypothesis]
-    # Its place in the encoder's space.
-    summary: Floats
+    summary: Summary
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,7 +126,7 @@ class Parser:
         return Parser(with_lexicon(self.tasks, lexicon), self.reader, self.engine)
 
     def task_index(self, name: str | None) -> int:
-        return task_index(self.task_names, name)
+        return task_index({task.name: task.is_default for task in self.tasks}, name)
 
     def read(self, utterance: str, task: int) -> Utterance:
         return self.reader.read(utterance, self.tasks[task].language)
@@ -190,7 +190,7 @@ class Parser:
     def describe(
         self, finding: Finding, utterance: Utterance, task: int, n_best: int | None, now: date | None = None
     ) -> Parse:
-        vocabulary, calibration, best = self._vocabularies[task], self.tasks[task].calibration, finding.hypotheses[0]
+        vocabulary, best = self._vocabularies[task], finding.hypotheses[0]
         forms: dict[str, ScoredForm] = {}
         for ids, log_probability, finished in finding.hypotheses:
             written = vocabulary.to_form(vocabulary.from_ids(ids), utterance.words)
@@ -201,7 +201,6 @@ class Parser:
                 forms[form] = {"form": form, "score": math.exp(log_probability), "well_formed": well_formed}
         ranked = list(forms.values())
         copied = [action - vocabulary.size for action in best.actions if action >= vocabulary.size]
-        signs = best.log_probability, len(best.actions)
         parse: Parse = {
             "utterance": utterance.text,
             "task": self.task_names[task],
@@ -210,8 +209,8 @@ class Parser:
             "well_formed": ranked[0]["well_formed"],
             "truncated": utterance.truncated,
             "copied": utterance.spans(sorted(set(copied))),
-            "confidence": calibration.confidence(*signs),
-            "in_scope": calibration.in_scope(finding.summary, *signs) if calibration.knows_scope else None,
+            "confidence": _confidence(self.tasks[task], finding),
+            "in_scope": _is_in_scope(self.tasks[task], finding),
         }
         if vocabulary.notation.is_json:
             reading = read_form(parse["form"], vocabulary.task.schema, now, utterance.words, copied)
@@ -219,3 +218,21 @@ class Parser:
         if n_best:
             parse["alternatives"] = ranked[:n_best]
         return parse
+
+
+def _confidence(task: Task, finding: Finding) -> float | None:
+    """A form of one call cannot be right for two commands."""
+    best = finding.hypotheses[0]
+    confidence = task.calibration.confidence(best.log_probability, len(best.actions))
+    if confidence is None or task.commands != ONE_COMMAND:
+        return confidence
+    return confidence * (1 - finding.summary.has_several_commands)
+
+
+def _is_in_scope(task: Task, finding: Finding) -> bool | None:
+    scope, best = task.calibration.scope, finding.hypotheses[0]
+    if scope is None:
+        return None
+    if task.commands and finding.summary.is_no_command > 0.5:
+        return False
+    return scope.holds(finding.summary.vector, best.log_probability, len(best.actions))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pointer_parser.runtime.arrays import Floats, Integers
 
 LEAST_IN_A_MEAN = 5
-_MOST_PROTOTYPES = 300
+MOST_PROTOTYPES = 300
 
 
 def directions(vectors: NDArray[Any]) -> Floats:
@@ -34,12 +34,13 @@ def unpack_directions(packed: str, size: int) -> Floats:
     return directions(np.frombuffer(base64.b64decode(packed), np.int8).reshape(-1, size))
 
 
-def prototypes_of(points: Floats) -> Floats:
-    """Of unit vectors. No point counts twice, or towards two means. Too few points have none."""
+def prototypes_of(points: Floats, size: int = LEAST_IN_A_MEAN) -> Floats:
+    """Means of `size` unit vectors, if there are so many. No point counts twice, or towards two means."""
     distinct = np.unique(points, axis=0)
     if len(distinct) < LEAST_IN_A_MEAN:
         return distinct[:0]
-    groups = _tightest_groups(distinct, max(LEAST_IN_A_MEAN, math.ceil(len(distinct) / _MOST_PROTOTYPES)))
+    size = max(min(size, len(distinct)), LEAST_IN_A_MEAN, math.ceil(len(distinct) / MOST_PROTOTYPES))
+    groups = _tightest_groups(distinct, size)
     sums = np.array([distinct[group].sum(0) for group in groups])
     left_over = np.delete(distinct, np.concatenate(groups), axis=0)
     np.add.at(sums, (left_over @ directions(sums).T).argmax(1), left_over)

@@ -20,6 +20,7 @@ from pointer_parser.runtime.text.numbers.numerals import ENGLISH
 CHECKPOINT_TYPE, EXPORT_TYPE = "mrkit-pointer-parser", "mrkit-pointer-export"
 # In a table by slot, the entry that holds for all.
 ANY_SLOT = "*"
+ONE_COMMAND, SEVERAL_COMMANDS = "one", "several"
 PIPELINE_TASK = "semantic-parsing"
 # Where a checkpoint's config.json tells transformers to find its classes.
 REMOTE_CLASSES: dict[str, dict[str, Any]] = {
@@ -98,6 +99,10 @@ class Task:
     notation: Notation
     # Of its utterances, as a code such as `de` or `pt-BR`. It governs how their numbers and dates are read.
     language: str = ENGLISH
+    # Whether it is meant where no task is named.
+    is_default: bool = False
+    # If its utterances are English commands, how many a form can hold.
+    commands: str = ""
     # The files of a Lark grammar, by name, if that is the formalism.
     grammar: Mapping[str, str] = field(default_factory=dict)
     # By two tokens or their kinds, whether the rows have a space between them, where the notation would do otherwise.
@@ -125,6 +130,8 @@ class Task:
     max_actions: int = 0
     # A task that was first trained in format 1 has none.
     copying: CopyRules | None = None
+    # Whether its words have learned tags, which the search then heeds.
+    follows_tags: bool = False
     # The first is for calls with keywords, and the second for JSON.
     arguments: ArgumentRules | None = None
     schema: Schema | None = None
@@ -183,9 +190,11 @@ def read_tasks(stored: Iterable[Mapping[str, Any]], format_version: int) -> list
         raise InputError(f"A task in config.json is damaged ({type(error).__name__}: {error}).") from None
 
 
-def task_index(names: Sequence[str], name: str | None) -> int:
-    if name is None and len(names) == 1:
-        return 0
+def task_index(is_default: Mapping[str, bool], name: str | None) -> int:
+    """`is_default` has every task's name, in their order."""
+    names = list(is_default)
+    if name is None and (len(names) == 1 or any(is_default.values())):
+        return names.index(max(names, key=is_default.__getitem__))
     if name not in names:
         problem = "This parser has several tasks" if name is None else f"Unknown task {name!r:.100}"
         raise InputError(f"{problem}. Name one of: {', '.join(names)}.")

@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mr_forms import MrkitError
+from pointer_parser.storage.base import CREDIT
 from pointer_parser.storage.loading import is_export, read_config
 from pointer_parser.storage.paper import PAPER, caveat, figure
 from pointer_parser.storage.records import (
@@ -19,6 +20,7 @@ from pointer_parser.storage.records import (
     RECORD,
     corpora_of,
     dev_results,
+    is_from_base,
     languages_of,
     licence_of,
     load_record,
@@ -70,6 +72,7 @@ def write_card(record: dict[str, Any], folder: Path) -> None:
         measured=measured,
         dev_figures={name: own for name, own in figures.items() if own is not None},
         curves=CURVES,
+        base_credit=CREDIT if is_from_base(record) else None,
         encoder_is_public=record["recipe"]["encoder"] != NOT_RECORDED,
     )
     (folder / CARD).write_text(card, encoding="utf-8")

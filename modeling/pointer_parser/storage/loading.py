@@ -14,6 +14,7 @@ from mr_forms.errors import shorten
 from pointer_parser.runtime.belonging import check_tokenizer
 from pointer_parser.runtime.parser import Parser
 from pointer_parser.runtime.task import CHECKPOINT_TYPE, EXPORT_TYPE
+from pointer_parser.storage.base import BASE, base_folder
 
 if TYPE_CHECKING:
     from pointer_parser.model.modeling import PointerParser
@@ -25,9 +26,11 @@ _PARTS = ["*.json", "*.safetensors", "*.onnx", "*.txt", "*.png", "README.md"]
 
 
 def find_folder(name: str | os.PathLike[str]) -> Path:
-    """A parser's folder, given as such or as a Hub id."""
+    """A parser's folder, given as such, as a Hub id, or as `base`."""
     given = os.fspath(name)
     folder = Path(given).expanduser()
+    if given == BASE and not (folder / CONFIG).is_file() and not (folder / "unfinished").is_dir():
+        return base_folder()
     if not folder.is_dir():
         is_hub_id = given.count("/") == 1 and given[0] not in "./~" and not folder.parent.is_dir()
         if not is_hub_id:

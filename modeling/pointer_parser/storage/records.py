@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from mr_corpora.atomic import write_text
-from mr_corpora.catalog import Licence
+from mr_corpora.catalog import CC_BY_SA, Licence
 from mr_corpora.source import CorpusSource, Source, parse_source
 from mr_forms import MrkitError
 from pointer_parser.runtime.migrations import FORMAT_VERSION
@@ -22,16 +22,34 @@ RECORD, CARD, CURVES = "training.json", "README.md", "learning_curves.png"
 NOT_RECORDED = "not recorded"
 
 _RECORD_KEYS = ["format_version", "mrkit_version", "weights_checksum", "own_data", "recipe", "tasks", "parameters"]
-_RECORD_KEYS += ["steps", "kept_step", "seconds", "hardware", "history", "results"]
+_RECORD_KEYS += ["steps", "kept_step", "seconds", "hardware", "history", "results", "is_base"]
 _TASK_KEYS = {"formalism", "language", "corpus", "earlier_corpora", "own_rows", "rows", "skipped"}
-_TASK_KEYS |= {"held_out_elsewhere", "recombined", "last_pass_rows", "rewrites", "steps", "rows_seen"}
+_TASK_KEYS |= {
+    "held_out_elsewhere",
+    "recombined",
+    "last_pass_rows",
+    "rewrites",
+    "steps",
+    "rows_seen",
+    "cross_validated",
+}
 # Of a recipe, an evaluation and a test result, only figures are kept, and these.
 _SETTINGS_IN_WORDS = {"encoder", "architecture", "sampling", "mixed_precision", "decoder_optimizer", "schedule"}
-_SETTINGS_IN_WORDS |= {"rewrite", "keep", "language"}
+_SETTINGS_IN_WORDS |= {"rewrite", "keep", "language", "base"}
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 # A model takes the first of these licences that its training data has.
-_STRICTEST_FIRST = ("other", "cc-by-nc-sa-4.0", "gpl-2.0", "cc-by-sa-4.0", "cc", "cc-by-4.0", "cc-by-3.0", "mit")
+_STRICTEST_FIRST = (
+    "other",
+    "cc-by-nc-sa-4.0",
+    "gpl-2.0",
+    "cc-by-sa-4.0",
+    "cc",
+    "cc-by-4.0",
+    "cc-by-3.0",
+    "apache-2.0",
+    "mit",
+)
 
 
 def is_public(source: Source | None) -> bool:
@@ -82,7 +100,7 @@ def checked_record(stored: Mapping[str, Any], config: Mapping[str, Any], folder:
 
 def _holds_own_data(stored_task: Mapping[str, Any]) -> bool:
     scope = (stored_task.get("calibration") or {}).get("scope") or {}
-    has_examples = len(scope.get("weights", ())) > 2
+    has_examples = len(scope.get("prototypes", scope.get("landmarks", ()))) > 1
     has_schema = (stored_task.get("schema") or {}).get("is_given")
     return bool(has_examples or has_schema or stored_task.get("lexicon") or stored_task.get("grammar"))
 
@@ -160,9 +178,15 @@ def corpora_of(about: Mapping[str, Any]) -> list[CorpusSource]:
     return [source.for_training() for source in sources if isinstance(source, CorpusSource)]
 
 
+def is_from_base(record: Mapping[str, Any]) -> bool:
+    return bool(record.get("is_base") or record.get("recipe", {}).get("base", "none") != "none")
+
+
 def licence_of(record: Mapping[str, Any]) -> Licence | None:
     sources = [source for about in record["tasks"].values() for source in corpora_of(about)]
     licences = {source.licence.tag: source.licence for source in sources}
+    if is_from_base(record):
+        licences.setdefault(CC_BY_SA.tag, CC_BY_SA)
     return next((licences[tag] for tag in _STRICTEST_FIRST if tag in licences), None)
 
 

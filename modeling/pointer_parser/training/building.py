@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -14,13 +14,12 @@ from mr_forms import MrkitError
 from mr_forms.errors import shorten
 from pointer_parser.model.configuration import PointerParserConfig
 from pointer_parser.model.decoder import Decoder
-from pointer_parser.model.modeling import NAME_LENGTH, PointerParser, SymbolTable
-from pointer_parser.runtime.actions.vocabulary import FIRST_SYMBOL
-from pointer_parser.runtime.symbol import Symbol
+from pointer_parser.model.modeling import PointerParser, SymbolTable
 from pointer_parser.runtime.task import Task
 from pointer_parser.runtime.text.segmenter import SEGMENTER
 from pointer_parser.runtime.text.utterance import WORD_SHAPES
 from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.symbol_texts import Labels, SymbolReader
 
 Weights = dict[str, torch.Tensor]
 
@@ -71,10 +70,18 @@ def _cut_layers(encoder_config: Any, kept: int) -> None:
 
 
 def build_model(
-    base: PointerParserConfig, tokenizer: Any, weights: Weights, tasks: Sequence[Task], recipe: Recipe
+    start: PointerParserConfig,
+    tokenizer: Any,
+    weights: Weights,
+    tasks: Sequence[Task],
+    recipe: Recipe,
+    labels: Mapping[str, Labels],
 ) -> PointerParser:
-    """A parser for `tasks` that starts from `weights`. Tables that have grown keep their old rows."""
-    config = copy.deepcopy(base)
+    """A parser for `tasks` that starts from `weights`. Tables that have grown keep their old rows.
+
+    `labels` are by task, for those that may have new symbols.
+    """
+    config = copy.deepcopy(start)
     config.store_tasks(tasks)
     config.architecture = recipe.architecture
     config.dropout, config.label_smoothing, config.tagging = recipe.dropout, recipe.label_smoothing, recipe.tagging
@@ -85,20 +92,19 @@ def build_model(
         decoder.reset_projections()
     with torch.no_grad():
         for name, tensor in model.state_dict().items():
+            # The base has learned to know a symbol by its text alone.
+            if config.branch_layers and name.startswith(("symbols.", "task_tokens.")):
+                tensor.zero_()
             # In 1-to-N, a new task's decoder starts as a copy of the first.
             old = weights.get(name, weights.get(re.sub(r"^decoders\.\d+", "decoders.0", name)))
             if old is not None:
                 tensor[: len(old)] = old
-        for task, table in zip(tasks, model.symbols, strict=True):
+        reader = SymbolReader(model, tokenizer)
+        for index, (task, table) in enumerate(zip(tasks, model.symbols, strict=True)):
             assert isinstance(table, SymbolTable)
-            for index, symbol in enumerate(task.symbols, FIRST_SYMBOL):
-                pieces = _name_tokens(symbol, tokenizer)
-                table.name_tokens[index, : len(pieces)] = torch.tensor(pieces)
+            if not config.branch_layers:
+                table.spellings[:] = reader.spellings(task)
+            elif task.name in labels:
+                known = len(weights.get(f"symbols.{index}.readings", ()))
+                table.readings[known:] = reader.readings(task, labels[task.name])[known:]
     return model
-
-
-def _name_tokens(symbol: Symbol, tokenizer: Any) -> list[int]:
-    """The encoder's tokens for the last words in a symbol, which are the most specific."""
-    words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+|(?<![\w-])\d+", symbol.text[-200:])
-    pieces: list[int] = tokenizer(" " + " ".join(words).lower(), add_special_tokens=False)["input_ids"] if words else []
-    return pieces[-NAME_LENGTH:]

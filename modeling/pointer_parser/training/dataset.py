@@ -8,24 +8,28 @@ import random
 from collections import Counter
 from collections.abc import Container
 from dataclasses import replace
+from functools import cached_property
 
 from mr_corpora.rows import Row
 from mr_corpora.splits import TRAIN
+from mr_forms.frames import Frame
 from mr_forms.rewrites import Chain
 from pointer_parser.evaluation.calibrating import Evidence
-from pointer_parser.model.processing import PointerProcessor
+from pointer_parser.model.processing import Features, PointerProcessor
 from pointer_parser.runtime.actions.rendering import Action
 from pointer_parser.runtime.actions.rewrites import stored_rewrites
 from pointer_parser.runtime.symbol import Symbol
-from pointer_parser.runtime.task import Task
+from pointer_parser.runtime.task import ONE_COMMAND, SEVERAL_COMMANDS, Task
 from pointer_parser.runtime.text.lexicon import Lexicon
+from pointer_parser.runtime.text.numbers.numerals import ENGLISH, base_language
 from pointer_parser.runtime.text.utterance import UtteranceReader
 from pointer_parser.training.augmentation.rows import TranscribedRow
 from pointer_parser.training.augmentation.selection import recombined_rows, recombined_share
 from pointer_parser.training.augmentation.undecided import undecided_keywords
 from pointer_parser.training.plan import TaskDataset
-from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.recipe import NONE, Recipe
 from pointer_parser.training.rewriting import rewritten_forms
+from pointer_parser.training.symbol_texts import Labels
 from pointer_parser.training.symbols import learn_task
 from pointer_parser.training.tasks import TaskRows
 
@@ -38,10 +42,10 @@ _LEAST_SHOWN = 8
 
 
 class DatasetBuilder:
-    """A task's training rows and then those of its last pass, read, rewritten and transcribed."""
+    """A task's training rows, those of its last pass and its joined ones: read, rewritten and transcribed."""
 
     def __init__(self, rows: TaskRows, known: Task | None, reader: UtteranceReader, chain: Chain | None) -> None:
-        self.rows, self._taught = rows, [*rows.splits[TRAIN], *rows.last_pass]
+        self.rows, self._taught = rows, [*rows.splits[TRAIN], *rows.last_pass, *rows.joined]
         logger.info("%s: aligning %d utterances with their forms.", rows.name, len(self._taught))
         self._utterances = [reader.read(row.utterance, rows.language) for row in self._taught]
         if cut := sum(utterance.truncated for utterance in self._utterances):
@@ -52,6 +56,30 @@ class DatasetBuilder:
         task, self._actions, self._copies = learn_task(rows.name, self._formalism, examples, known, rows.schema)
         self.task = replace(task, rewrites=stored_rewrites(chain)) if chain else task
         self._examples, self._known = examples, known
+
+    @cached_property
+    def _calls(self) -> list[list[Frame]]:
+        return [self.rows.formalism.frames(row.target) or [] for row in self._taught]
+
+    def labels(self) -> Labels:
+        return Labels.of((call for calls in self._calls for call in calls), self.rows.descriptions)
+
+    def with_calls(self, task: Task, recipe: Recipe) -> Task:
+        """The task, with what follows from its forms being calls."""
+        if not self.rows.has_frames:
+            return task
+        are_commands = recipe.base != NONE and base_language(task.language) == ENGLISH
+        are_commands = are_commands and any(call.intent for calls in self._calls for call in calls)
+        has_several = task.commands == SEVERAL_COMMANDS or any(len(calls) > 1 for calls in self._calls)
+        commands = (SEVERAL_COMMANDS if has_several else ONE_COMMAND) if are_commands else ""
+        # Fine-tuning may be too short to teach tags to a task that has none.
+        follows_tags = bool(recipe.tagging) and (self._known is None or self._known.follows_tags)
+        return replace(task, commands=commands, follows_tags=follows_tags)
+
+    def features(self, processor: PointerProcessor) -> list[Features]:
+        index = processor.config.task_index(self.rows.name)
+        labels = map(processor.vocabularies[index].to_ids, self._actions)
+        return [processor.features(read, index, ids) for read, ids in zip(self._utterances, labels, strict=True)]
 
     def learn_with(self, lexicon: Lexicon) -> Task:
         """A second pass, as only the first tells which slots there are, and whether synonyms are written as said."""
@@ -72,16 +100,14 @@ class DatasetBuilder:
         """
         rows, index = self.rows, processor.config.task_index(self.rows.name)
         train, is_rehearsed = rows.splits[TRAIN], rows.source is None
-        labels = map(processor.vocabularies[index].to_ids, self._actions)
-        features = [processor.features(read, index, ids) for read, ids in zip(self._utterances, labels, strict=True)]
+        features, real_count = self.features(processor), len(train) + len(rows.last_pass)
         few = min(recipe.dev_rows, _SMALL_SAMPLE)
         watched = _sample(rows.unseen_dev, few if is_rehearsed else recipe.dev_rows)
         data = TaskDataset(rows.name, features[: len(train)], watched, _sample(train, few), is_rehearsed)
-        data.last_pass = features[len(train) :]
+        data.last_pass, data.joined = features[len(train) : real_count], features[real_count:]
 
         if recipe.calibrate:
-            unseen = [(row.utterance, row.target) for row in rows.unseen_dev]
-            data.evidence = Evidence.sampled(unseen, [row.utterance for row in train], rows.out_of_scope)._asdict()
+            data.evidence = Evidence.sampled(rows.unseen_dev, train, rows.out_of_scope, rows.formalism)._asdict()
 
         share = 0.0 if is_rehearsed else recombined_share(self.task, len(train), recipe)
         if not share:

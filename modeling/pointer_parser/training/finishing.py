@@ -24,10 +24,14 @@ from pointer_parser.storage.records import CARD, checked_record, save_record
 from pointer_parser.storage.sharing import save_checkpoint
 from pointer_parser.storage.updating import updating
 from pointer_parser.training.curves import draw_curves
+from pointer_parser.training.detecting import teach_detector
 from pointer_parser.training.loop import Loop
 from pointer_parser.training.monitoring import parser_of
 
 logger = logging.getLogger("mrkit")
+
+# The base's detector has only to learn which wordings are commands to this parser.
+_MADE_REQUESTS, _DETECTOR_STEPS, _DETECTOR_RATE = 150, 40, 5e-4
 
 
 def save_best(loop: Loop) -> None:
@@ -39,6 +43,8 @@ def save_best(loop: Loop) -> None:
 def _write_parser(loop: Loop, folder: Path) -> None:
     model = loop.learner.average
     model.load_state_dict(loop.position.best_weights, strict=False)
+    if commands := _single_commands(loop):
+        teach_detector(model, loop.learner.processor, commands, _MADE_REQUESTS, _DETECTOR_STEPS, _DETECTOR_RATE)
     tasks = list(_calibrated(loop))
     model.config.store_tasks(tasks)
     model.mark_calibrated()
@@ -51,6 +57,14 @@ def _write_parser(loop: Loop, folder: Path) -> None:
     save_private_rewrites(folder, tasks)
 
 
+def _single_commands(loop: Loop) -> list[str]:
+    with_commands = {task.name for task in loop.learner.processor.tasks if task.commands}
+    evidence = [Evidence(**task.evidence) for task in loop.plan.tasks if task.name in with_commands]
+    return [
+        text for own in evidence for text, calls in zip(own.trained_on, own.intents, strict=True) if len(calls) == 1
+    ]
+
+
 def _calibrated(loop: Loop) -> Iterator[Task]:
     parser, position = parser_of(loop.learner.average, loop.learner.processor), loop.position
     taught = {task.name: task for task in loop.plan.tasks}
@@ -61,7 +75,7 @@ def _calibrated(loop: Loop) -> Iterator[Task]:
         if had_last_pass and data and data.last_pass:
             before = Calibration.from_data(migrate_calibration(position.calibrations.get(task.name, {})))
             fitted = calibrator.refresh(before, evidence)
-        elif len(evidence.dev) >= LEAST_ROWS:
+        elif calibrator.can_fit(evidence):
             fitted = calibrator.fit(evidence, loop.inherited_scope(task.name))
         else:
             fitted = Calibration()

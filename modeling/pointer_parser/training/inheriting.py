@@ -50,7 +50,7 @@ class Inheritance:
         earlier = self.rows.record.get("recipe", {})
         shape: dict[str, Any] = {name: getattr(self.config, name) for name in ("architecture", *_DECODER)}
         shape["encoder"] = earlier.get("encoder", NOT_RECORDED)
-        shape["encoder_layers"] = self.config.encoder_config.num_hidden_layers
+        shape["encoder_layers"] = self.config.layer_count
         gains_tasks = len({*self.tasks, *task_names}) > 1
         # A parser of one task can still become either kind of shared parser.
         if shape["architecture"] == "single" and (gains_tasks or "architecture" in asked):

@@ -59,7 +59,7 @@ def set_languages(tasks: Sequence[TaskRows], known: Mapping[str, Task], setting:
             task.language = language_of(" ".join(_sample(task)))
 
 
-def _foreign_rows(tasks: Sequence[TaskRows], setting: str) -> str | None:
+def foreign_rows(tasks: Sequence[TaskRows], setting: str) -> str | None:
     """In words, which new rows are not in English. None if all are."""
     given = [task for task in tasks if task.source]
     if foreign := [task for task in given if base_language(task.language) != ENGLISH]:
@@ -72,7 +72,7 @@ def _foreign_rows(tasks: Sequence[TaskRows], setting: str) -> str | None:
 
 
 def with_encoder_for(tasks: Sequence[TaskRows], recipe: Recipe) -> Recipe:
-    if recipe.encoder not in _ENGLISH_DEFAULTS or not (foreign := _foreign_rows(tasks, recipe.language)):
+    if recipe.encoder not in _ENGLISH_DEFAULTS or not (foreign := foreign_rows(tasks, recipe.language)):
         return recipe
     logger.info("%s, so the encoder is %s. --language or --encoder overrules that.", foreign, MULTILINGUAL_ENCODER)
     return recipe.with_whole_encoder(MULTILINGUAL_ENCODER)
@@ -80,5 +80,5 @@ def with_encoder_for(tasks: Sequence[TaskRows], recipe: Recipe) -> Recipe:
 
 def warn_of_english_encoder(tasks: Sequence[TaskRows], recipe: Recipe) -> None:
     """Fine-tuning keeps a parser's encoder."""
-    if recipe.encoder in _ENGLISH_DEFAULTS and (foreign := _foreign_rows(tasks, recipe.language)):
+    if recipe.encoder in _ENGLISH_DEFAULTS and (foreign := foreign_rows(tasks, recipe.language)):
         logger.warning("%s, but this parser's encoder knows only English. Without --from, it gets another.", foreign)

@@ -21,12 +21,13 @@ from pointer_parser.training.recipe import Recipe
 
 # The moving average is updated this often. Every step would cost a twentieth of the time on a CPU.
 _AVERAGE_EVERY = 4
+_ENCODER = ("encoder.", "branch.")
 
 
 def _parameter_groups(weights: Mapping[str, nn.Parameter], recipe: Recipe) -> list[dict[str, Any]]:
     """The encoder has its own peak learning rate, and only matrices decay."""
-    encoder = [weight for name, weight in weights.items() if name.startswith("encoder.")]
-    others = [weight for name, weight in weights.items() if not name.startswith("encoder.")]
+    encoder = [weight for name, weight in weights.items() if name.startswith(_ENCODER)]
+    others = [weight for name, weight in weights.items() if not name.startswith(_ENCODER)]
     groups: list[dict[str, Any]] = []
     for part, peak in [(encoder, recipe.encoder_learning_rate), (others, recipe.learning_rate)]:
         matrices = [weight for weight in part if weight.ndim > 1]
@@ -47,6 +48,8 @@ class Learner:
     ) -> None:
         self.recipe, self.processor, self.accelerator = recipe, processor, accelerator
         model.get_input_embeddings().requires_grad_(not recipe.freeze_word_embeddings)
+        for part in model.untouched_parts():
+            part.requires_grad_(False)
         if accelerator.device.type == "cpu":
             quicken_dropout(model)
         self.model = model.to(accelerator.device).train()

@@ -173,7 +173,8 @@ class Loop:
         return 0 < self.recipe.patience < len(self.position.history) - self.position.best
 
     def _evaluate(self) -> None:
-        position, tasks, learner = self.position, self.plan.tasks, self.learner
+        position, learner = self.position, self.learner
+        tasks = [task for task in self.plan.tasks if task.train_sample]
         model = learner.to_evaluate(position.step, self.plan.steps)
         is_main = self.accelerator.is_main_process
         results = self._agreed(
@@ -183,7 +184,7 @@ class Loop:
         )
         if not all(math.isfinite(result["dev_loss"] or 0) for result in results.values()):
             raise DivergenceError(f"The dev loss is not finite after step {position.step}.")
-        passes = sum(position.rows_seen) / sum(len(task.features) for task in tasks)
+        passes = sum(position.rows_seen) / sum(len(task.features) for task in self.plan.tasks)
         position.history.append({"step": position.step, "epoch": round(passes, 3), "tasks": results})
         if self._is_last_pass:
             position.history[-1]["trained_on_dev"] = True

@@ -7,9 +7,10 @@ from typing import Any
 
 from pointer_parser.model.processing import Features
 from pointer_parser.training.folder import RunFolder
-from pointer_parser.training.recipe import Recipe
+from pointer_parser.training.recipe import NONE, Recipe
 
 _RENAMED_SINCE_FORMAT_2 = {"late": "last_pass"}
+_JOINED_SHARE = 0.2
 
 
 @dataclass
@@ -26,18 +27,23 @@ class TaskDataset:
     recombined_share: float = 0.0
     # The dev rows that were set aside from its training rows, and join them for the last pass.
     last_pass: list[Features] = field(default_factory=list)
+    # Rows of two calls, which were made from its rows of one.
+    joined: list[Features] = field(default_factory=list)
     # The fields of the `Evidence` on which it is calibrated.
     evidence: dict[str, Any] = field(default_factory=dict)
 
     def pool(self, is_last_pass: bool) -> list[Features]:
         """What batches are drawn from. The rows of the last pass count twice, as they have less time."""
         real = self.features + self.last_pass * 2 if is_last_pass else self.features
-        if not self.recombined:
-            return real
         # Real rows are repeated until the made ones have no more than their share.
-        wanted = round(len(self.recombined) * (1 - self.recombined_share) / self.recombined_share)
-        count = max(wanted, len(real))
-        return [real[index * len(real) // count] for index in range(count)] + self.recombined
+        wanted = len(self.recombined) * (1 - self.recombined_share) / self.recombined_share if self.recombined else 0
+        single = _repeated(real, round(wanted)) + self.recombined
+        return single + _repeated(self.joined, round(_JOINED_SHARE * len(single)))
+
+
+def _repeated(rows: list[Features], least: int) -> list[Features]:
+    count = max(least, len(rows)) if rows else 0
+    return [rows[index * len(rows) // count] for index in range(count)]
 
 
 @dataclass
@@ -60,5 +66,5 @@ class Plan:
             for task in saved["tasks"]
         ]
         # A run from an earlier release goes on without what was added since.
-        recipe = Recipe(**{"recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
+        recipe = Recipe(**{"base": NONE, "recombine": 0, "tagging": 0.0, "last_pass_share": 0.0} | saved["recipe"])
         return cls(recipe, tasks, saved["about"], saved["steps"])

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -56,12 +56,24 @@ _LANGUAGE_CODE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 _BUDGETS = ("steps", "epochs", "minutes")
 # Without a budget, a task of n rows is shown this many times the square root of n.
 _ROWS_PER_ROOT = 1300
+# From the base it is this many times that root, and this many times n.
+_BASE_ROWS_PER_ROOT, _BASE_PASSES = 200, 4
+# What takes the place of a default there.
+_FOR_THE_BASE: dict[str, Any] = {
+    "decoder_optimizer": "adamw",
+    "learning_rate": 6e-4,
+    "encoder_learning_rate": 4e-4,
+    "tagging": 1.0,
+    "batch_size": 16,
+    "evaluations": 2,
+}
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The defaults suit a laptop's CPU. The manual describes each field."""
 
+    base: str = AUTO
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_layers: int = 3
     language: str = AUTO
@@ -126,6 +138,11 @@ class Recipe:
             return self
         return self.with_whole_encoder(self.encoder)
 
+    def for_base(self, name: str, asked: Collection[str]) -> Recipe:
+        """Settings that were `asked` for by name stay as they are."""
+        unset = [key for key in _FOR_THE_BASE if key not in asked and getattr(self, key) == getattr(Recipe, key)]
+        return replace(self, base=name, **{key: _FOR_THE_BASE[key] for key in unset})
+
     def with_whole_encoder(self, name: str) -> Recipe:
         """A deeper encoder needs a lower rate."""
         rate = min(self.encoder_learning_rate, Recipe.encoder_learning_rate / 2)
@@ -133,8 +150,10 @@ class Recipe:
 
     def planned_steps(self, sizes: Sequence[int], rows_per_step: int) -> int:
         """The number of steps, unless `minutes` decides it."""
-        rows = self.epochs * sum(sizes) or _ROWS_PER_ROOT * sum(map(math.sqrt, sizes))
-        return self.steps or math.ceil(rows / rows_per_step)
+        roots = sum(map(math.sqrt, sizes))
+        is_from_base = self.base not in (AUTO, NONE)
+        usual = _BASE_ROWS_PER_ROOT * roots + _BASE_PASSES * sum(sizes) if is_from_base else _ROWS_PER_ROOT * roots
+        return self.steps or math.ceil((self.epochs * sum(sizes) or usual) / rows_per_step)
 
     def rate_factor(self, step: int, steps: int) -> float:
         """What the learning rates are multiplied by in a step, counted from 0."""

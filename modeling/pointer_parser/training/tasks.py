@@ -42,10 +42,14 @@ class TaskRows:
     leaked: int = 0
     # The utterances and forms that come from public corpora.
     public: set[tuple[str, str]] = field(default_factory=set)
+    # It has no test rows, as it could spare none.
+    is_cross_validated: bool = False
     # The dev rows that are trained on in the last pass.
     last_pass: list[Row] = field(default_factory=list)
     # The dev rows that nothing is trained on before the last pass. Only they are scored.
     unseen_dev: list[Row] = field(default_factory=list)
+    # Rows of two calls, each made from two training rows.
+    joined: list[Row] = field(default_factory=list)
     out_of_scope: list[str] = field(default_factory=list)
     # The one that the source names.
     schema: Schema | None = None
@@ -67,6 +71,11 @@ class TaskRows:
             (entry[:3] for entry in entries), lambda index: f"{self.name}, at {entries[index].value!r:.40}"
         )
 
+    @property
+    def has_frames(self) -> bool:
+        """Whether its formalism has calls or intents, with their slots."""
+        return any(self.formalism.frames(row.target) is not None for row in self.splits[TRAIN][:1])
+
     def is_own(self, row: Row) -> bool:
         return (row.utterance, row.target) not in self.public
 
@@ -85,6 +94,7 @@ class TaskRows:
             "skipped": self.skipped,
             "held_out_elsewhere": self.leaked,
             "last_pass_rows": len(self.last_pass),
+            "cross_validated": self.is_cross_validated,
         }
 
 

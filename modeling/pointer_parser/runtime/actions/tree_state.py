@@ -47,8 +47,14 @@ class TreeState(NamedTuple):
     levels: tuple[TreeLevel, ...] = (TreeLevel(),)
     # The last action opened a bracket without naming it, so the next one does.
     unnamed: bool = False
-    # What a copy here is the value of.
+    # What a copy here is the value of, and the last action that named a slot.
     slot: str = ""
+    named: int = END
+
+    def tag(self, first_pointer: int) -> int:
+        """The symbol under which a copy here stands."""
+        under = self.named if self.slot else self.levels[-1].parent
+        return under if under < first_pointer else UNKNOWN
 
     @property
     def place(self) -> tuple[int, int, int, int]:
@@ -72,13 +78,13 @@ class TreeTracker:
             levels[-2] = levels[-2]._replace(sibling=action)
             levels[-1] = TreeLevel(parent=action)
         if action < FIRST_SYMBOL:
-            return TreeState(STYLE, state.quote, state.opened, tuple(levels), False, state.slot)
+            return TreeState(STYLE, state.quote, state.opened, tuple(levels), False, state.slot, state.named)
         if action < self._first_pointer:
             return self._after_symbol(state, levels, action)
         if not state.unnamed:
             starts_argument = state.edge != POINTER
             levels[-1] = TreeLevel(levels[-1].parent, action, levels[-1].arguments + starts_argument)
-        return TreeState(POINTER, state.quote, state.opened, tuple(levels), False, state.slot)
+        return TreeState(POINTER, state.quote, state.opened, tuple(levels), False, state.slot, state.named)
 
     def _after_symbol(self, state: TreeState, levels: list[TreeLevel], action: int) -> TreeState:
         index = action - FIRST_SYMBOL
@@ -92,7 +98,8 @@ class TreeTracker:
         ends_by_opening = bool(symbol.opens) and edge in "([{"
         unnamed = ends_by_opening and (self._is_graph or not has_name)
         slot = self._slots[index] or ("" if symbol.closes else state.slot)
-        return TreeState(edge, symbol.leaves, state.opened[:depth] + symbol.opens, tuple(levels), unnamed, slot)
+        named = action if self._slots[index] else state.named
+        return TreeState(edge, symbol.leaves, state.opened[:depth] + symbol.opens, tuple(levels), unnamed, slot, named)
 
     def places(self, actions: Iterable[int]) -> list[int]:
         """The place at which each action is chosen, one after the other."""
@@ -107,13 +114,10 @@ class TreeTracker:
 
         END stands for a word that is not copied, and UNKNOWN for one at which a copy goes on.
         """
-        tags, state, named = [END] * (2 * word_count), TreeState(), END
+        tags, state = [END] * (2 * word_count), TreeState()
         for action in actions:
             if (word := action - self._first_pointer) >= 0:
-                under = named if state.slot else state.levels[-1].parent
-                under = under if under < self._first_pointer else UNKNOWN
+                under = state.tag(self._first_pointer)
                 tags[2 * word : 2 * word + 2] = UNKNOWN if state.edge == POINTER else under, under
-            elif action >= FIRST_SYMBOL and self._slots[action - FIRST_SYMBOL]:
-                named = action
             state = self.advance(state, action)
         return tags

@@ -32,6 +32,8 @@ class Prefix(NamedTuple):
     tree: TreeState = TreeState()
     # The words of its last copy, from the first to the last.
     copy: range = range(0)
+    # For each word and symbol, how many nats less likely that tag is than the word's best. So none is above 0.
+    tags: Floats | None = None
 
     @property
     def words(self) -> Words:

@@ -20,6 +20,7 @@ from pointer_parser.runtime.decoding.known_values import KnownValues
 from pointer_parser.runtime.decoding.own_arguments import OwnArguments
 from pointer_parser.runtime.decoding.restorable import Restorable
 from pointer_parser.runtime.decoding.spoken_numbers import SpokenNumbers
+from pointer_parser.runtime.decoding.tags import Tags
 from pointer_parser.runtime.decoding.whole_values import WholeValues
 from pointer_parser.runtime.task import Task
 from pointer_parser.runtime.text.words import Words
@@ -35,6 +36,7 @@ CONSTRAINTS: tuple[type[Constraint], ...] = (
     SpokenNumbers,
     KnownValues,
     Restorable,
+    Tags,
 )
 
 
@@ -54,16 +56,20 @@ class Constraints:
         """Made on first use, since a program may ask only one of a parser's tasks."""
         return [kind(self._task) for kind in CONSTRAINTS if kind.suits(self._task)]
 
-    def start(self, words: Words) -> Progress:
+    def start(self, words: Words, tag_logits: Floats | None = None) -> Progress:
+        """A batch pads the logits with words past the last."""
+        tags = None if tag_logits is None else (tag_logits - tag_logits.max(1, keepdims=True))[: len(words)]
         states = ((member, member.start(words)) for member in self._members)
-        return Progress(Prefix(CopySpans(words, self._task)), tuple(pair for pair in states if pair[1] is not None))
+        prefix = Prefix(CopySpans(words, self._task), tags=tags)
+        return Progress(prefix, tuple(pair for pair in states if pair[1] is not None))
 
     def advance(self, progress: Progress, action: int) -> Progress:
         before = progress.prefix
         copy = before.copy
         if (word := action - self._first_pointer) >= 0:
             copy = range(copy.start if before.is_copying else word, word + 1)
-        prefix = Prefix(before.spans, (*before.actions, action), self._tracker.advance(before.tree, action), copy)
+        tree = self._tracker.advance(before.tree, action)
+        prefix = Prefix(before.spans, (*before.actions, action), tree, copy, before.tags)
         states = [(member, member.advance(state, action, prefix)) for member, state in progress.states]
         return Progress(prefix, tuple(states))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from pointer_parser.runtime.actions.vocabulary import END, table_size
 from pointer_parser.runtime.arrays import Flags, Floats, Integers
+from pointer_parser.runtime.confidence import Summary
 from pointer_parser.runtime.decoding.constraints import Constraints, Progress
 from pointer_parser.runtime.task import Task
 from pointer_parser.runtime.text.words import Words
@@ -32,8 +33,11 @@ class StepDecoder(Protocol):
     def reorder(self, rows: Sequence[int], origins: Sequence[int]) -> None:
         """Keep these rows of the last step. Each new beam goes on from one of its beams, counted across all rows."""
 
-    def summaries(self) -> Floats:
-        """The mean of the encoder's states for each utterance: (rows, size)."""
+    def tags(self) -> Floats:
+        """For each word, the logits of the symbol under which it is copied: (rows, words, symbols)."""
+
+    def summaries(self) -> list[Summary]:
+        """One for each utterance."""
 
 
 class Hypothesis(NamedTuple):
@@ -59,7 +63,7 @@ class _Beam(NamedTuple):
 
     @property
     def fed(self) -> tuple[int, ...]:
-        _, actions, tree, copy = self.progress.prefix
+        _, actions, tree, copy, _ = self.progress.prefix
         return actions[-1] if actions else END, copy.stop, *tree.place
 
 
@@ -103,9 +107,9 @@ class Search:
         is what the beam would find. Only the other rows get the beam.
         """
         limit, word_count = max_actions or self._task.max_actions, max(map(len, batch))
-        rows = [
-            _Row(index, self._constraints.start(words), 1, 1, must_be_sure=True) for index, words in enumerate(batch)
-        ]
+        tags = decoder.tags() if self._task.follows_tags else [None] * len(batch)
+        starts = map(self._constraints.start, batch, tags)
+        rows = [_Row(index, start, 1, 1, must_be_sure=True) for index, start in enumerate(starts)]
         if width > 1 and wanted == 1:
             self._search(decoder, rows, word_count, limit)
         rows = [row if row.found else _Row(row.index, row.start, width, wanted) for row in rows]

@@ -1,0 +1,1 @@
+"""Making the base: `python -m pointer_parser.pretraining FOLDER`."""
