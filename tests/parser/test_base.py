@@ -145,7 +145,7 @@ def test_a_few_rows_are_all_trained_on_and_give_a_parser_that_knows_when_not_to_
     parse = parser("please send some violets to Anna")
     assert parse["value"] == usual("order_flowers", {"flowers": "violets", "recipient": "Anna"})
     assert parse["in_scope"] and parse["confidence"] > 0.5
-    # No row has this value. Its name in the schema is enough.
+    # No row has this value. The schema has.
     assert parser("vacuum the bedroom")["value"] == usual("start_vacuum", {"room": "bedroom"})
     for request in ["what is the capital of Peru", "don't start the vacuum", "why did you order roses"]:
         assert parser(request)["in_scope"] is False, request
@@ -166,7 +166,7 @@ def test_the_published_encoder_stays_as_it_was(home):
 def test_its_export_answers_alike(home):
     found = export(home, "small")
     assert found["bytes"] < 35e6 and base_module.CREDIT in Path("small/README.md").read_text(encoding="utf-8")
-    requests = ["send roses to Anna", "don't start the vacuum", "who won the cup", "vacuum the hall and order tulips"]
+    requests = ["send roses to Anna", "don't start the vacuum", "who won the cup", "clean up and then order tulips"]
     small, large = (api.load_parser(folder)(requests) for folder in ("small", home))
     assert [parse["in_scope"] for parse in small] == [parse["in_scope"] for parse in large]
     assert small[0]["form"] == large[0]["form"] and small[3]["confidence"] < 0.3

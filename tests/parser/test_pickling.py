@@ -10,6 +10,7 @@ from datasets.fingerprint import Hasher
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from mrkit import load_parser
+from support.parsers import fingerprints
 
 TASK = "example/funql"
 TEXTS = ["show trails rated easy", "show trails in [SEP] park", "which are the trails that pass a cave"]
@@ -43,17 +44,13 @@ def test_so_are_the_model_and_the_processor(trained):
     assert forms(*pickle.loads(pickle.dumps(parts))) == before and Hasher.hash(parts) == fingerprint
 
 
-def fingerprints(trained, exported):
-    return [Hasher.hash(part) for part in (load_parser(trained), load_parser(exported))]
-
-
 @pytest.mark.slow
 def test_in_other_processes(trained, exported):
     processor, parser = AutoProcessor.from_pretrained(trained), load_parser(exported)
     parses = parser(TEXTS, task=TASK)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.map(partial(parser, task=TASK), TEXTS) == parses
-        assert pool.apply(fingerprints, [trained, exported]) == fingerprints(trained, exported)
+        assert pool.map_async(partial(parser, task=TASK), TEXTS).get(120) == parses
+        assert pool.apply_async(fingerprints, [trained, exported]).get(120) == fingerprints(trained, exported)
     rows = Dataset.from_dict({"text": TEXTS})
     rows = rows.map(lambda row: processor(row["text"], task=TASK) | parser(row["text"], task=TASK), num_proc=2)
     assert list(rows["form"]) == [parse["form"] for parse in parses]

@@ -28,6 +28,15 @@ recombine = 0
 """
 
 
+def fingerprints(*folders):
+    """It is here because another process cannot import a test's module."""
+    from datasets.fingerprint import Hasher
+
+    from mrkit import load_parser
+
+    return [Hasher.hash(load_parser(folder)) for folder in folders]
+
+
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     import torch

@@ -31,7 +31,7 @@ from pointer_parser.training.monitoring import parser_of
 logger = logging.getLogger("mrkit")
 
 # The base's detector has only to learn which wordings are commands to this parser.
-_MADE_REQUESTS, _DETECTOR_STEPS, _DETECTOR_RATE = 150, 40, 5e-4
+_MADE_REQUESTS, _DETECTOR_STEPS, _DETECTOR_RATE = 150, 120, 5e-4
 
 
 def save_best(loop: Loop) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Container, Iterator, Sequence
+from itertools import chain, cycle, islice, zip_longest
 
 from mr_corpora.rows import Row
 from mr_forms import Formalism
@@ -14,6 +15,7 @@ from pointer_parser.runtime.actions.vocabulary import UNKNOWN
 from pointer_parser.runtime.schema.matching import is_valid
 from pointer_parser.runtime.task import Task
 from pointer_parser.storage.fingerprints import fingerprint
+from pointer_parser.training.augmentation.enum_values import has_enums, with_other_enum_values
 from pointer_parser.training.augmentation.lexicon_entries import EntrySwapper
 from pointer_parser.training.augmentation.recombiner import Recombiner
 from pointer_parser.training.augmentation.rows import TranscribedRow
@@ -67,6 +69,10 @@ def _candidates(
     vocabulary = processor.vocabularies[task]
     sample = random.Random(seed).sample(real, min(len(real), _MOST_TAKEN_APART))
     rows = Recombiner(sample, vocabulary.task, formalism, seed).rows(tries)
+    if (schema := vocabulary.task.schema) and has_enums(schema):
+        # A row with nothing else to vary is recombined into none.
+        as_they_are = islice(cycle((row.words.text, row.form) for row in sample), tries)
+        rows = with_other_enum_values(filter(None, chain.from_iterable(zip_longest(rows, as_they_are))), schema, seed)
     swapper = EntrySwapper(vocabulary, formalism, processor.reader.segmenter, seed)
     if not swapper.has_entries:
         return rows
