@@ -23,7 +23,7 @@ Service = dict[str, Any]
 
 def services(files: Files, wording: int = 0) -> dict[str, Service]:
     """By their original names. Every wording lists a service's slots and intents in the same order."""
-    found = {}
+    found: dict[str, Service] = {}
     for split in ("train", "dev", "test"):
         original = _schema_file(files, split)
         worded = own_files(files, f"v{wording}/{split}/schema.json", _ORIGIN)[0] if wording else original
@@ -75,7 +75,7 @@ def sgd_rows(files: Files, split: str) -> Iterator[Row]:
 
 def _arguments(utterance: str, frame: dict[str, Any], service: Service) -> list[tuple[str, object]]:
     """In the order in which they are said. A categorical value has no span, and may not be spelled out."""
-    placed = [
+    placed: list[tuple[int, str, object]] = [
         (span["start"], span["slot"], utterance[span["start"] : span["exclusive_end"]]) for span in frame["slots"]
     ]
     categories = {slot["name"]: slot["possible_values"] for slot in service["slots"] if slot["is_categorical"]}

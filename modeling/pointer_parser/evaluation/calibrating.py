@@ -113,7 +113,7 @@ class Calibrator:
         )
 
     def _in_batches(self, texts: Sequence[str], work: Callable[[list[Utterance]], Sequence[_Result]]) -> list[_Result]:
-        parser, found = self._parser, {}
+        parser, found = self._parser, dict[int, _Result]()
         order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
         size = _BATCH if parser.engine.takes_batches else 1
         for rows in (order[start : start + size] for start in range(0, len(order), size)):

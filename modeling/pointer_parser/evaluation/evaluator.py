@@ -250,7 +250,7 @@ class Evaluator:
             "and each parses the rows that it has not seen. To score new rows at once: --task %s=FILE.",
             *(task, _FOLDS, task),
         )
-        parses = {}
+        parses: dict[str, Parse] = {}
         for held_out, parser in fold_parsers(self.folder, self.known.record, task, trained, _FOLDS, self._device):
             parser = parser.with_lexicon(lexicon) if (lexicon := self.tasks[task].lexicon).slots else parser
             texts = [row.utterance for row in rows if fingerprint(row) in held_out]

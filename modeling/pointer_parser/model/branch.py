@@ -59,7 +59,7 @@ class Branch(nn.Module):
         return states
 
     def forward(self, fork: Tensor, top: Tensor, mask: Tensor | None) -> Tensor:
-        states = fork + self.from_top(top)
+        states: Tensor = fork + self.from_top(top)
         for layer in self.layers:
             states = layer(states, mask)
         return states

@@ -64,7 +64,7 @@ def flat_calls(rows: Iterable[Row]) -> list[Call]:
     """Of TOP's trees, those with one intent and no slot twice."""
     top, calls = get_formalism("top"), []
     for row in (row for row in rows if row.target.count("[IN:") == 1):
-        (frame,) = top.frames(row.target) or ()
+        (frame,) = top.frames(row.target) or []
         as_said = sorted(frame.slots, key=lambda slot: row.target.index(f"[{slot[0]} "))
         arguments = {slot.removeprefix("SL:").lower(): words for slot, words in as_said}
         if len(arguments) == len(frame.slots):

@@ -97,7 +97,7 @@ def _in_lower_case(call: Call) -> Call:
 
 
 def _enums(calls: Sequence[Call], descriptions: Descriptions, rng: random.Random) -> dict[str, list[str]]:
-    uses = defaultdict(list)
+    uses: defaultdict[str, list[str]] = defaultdict(list)
     for slot, value in (argument for call in calls for argument in call.arguments.items()):
         uses[slot] += [value.lower()] if isinstance(value, str) else []
     stated = {key[1] for key, own in descriptions.items() if own.values}

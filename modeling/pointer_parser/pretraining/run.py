@@ -106,7 +106,7 @@ def _keep_own_tasks(loop: Loop) -> None:
     tokenizer = learner.processor.tokenizer
     model = build_model(learner.average.config, tokenizer, weights, tasks, loop.recipe, {})
     loop.learner = Learner(model, PointerProcessor(model.config, tokenizer), loop.recipe, loop.accelerator)
-    loop.plan.tasks[count:] = position.batches[count:] = position.rows_seen[count:] = []
+    del loop.plan.tasks[count:], position.batches[count:], position.rows_seen[count:]
     position.best_weights = {}
 
 

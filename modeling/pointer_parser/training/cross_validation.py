@@ -42,9 +42,9 @@ def fold_parsers(
     """For each fold, the hashes of its utterances and a parser that has learned from all the other rows."""
     if record["recipe"]["base"] != BASE:
         raise MrkitError(f"'{name}' has no test rows, and began with another base. Give some: --task {name}=FILE.")
-    settings = {field.name: record["recipe"].get(field.name, field.default) for field in fields(Recipe)}
-    budget = {"steps": max(record["tasks"][name]["steps"], 1), "epochs": 0.0, "minutes": 0.0}
-    recipe = Recipe(**settings | budget | {"calibrate": False, "evaluations": 1, "patience": 0})
+    settings: dict[str, Any] = {field.name: record["recipe"].get(field.name, field.default) for field in fields(Recipe)}
+    budget: dict[str, Any] = {"steps": max(record["tasks"][name]["steps"], 1), "epochs": 0.0, "minutes": 0.0}
+    recipe = replace(Recipe(**settings | budget), calibrate=False, evaluations=1, patience=0)
 
     model, _ = load_parts(folder)
     index = model.config.task_index(name)

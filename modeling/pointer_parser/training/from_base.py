@@ -19,7 +19,7 @@ from pointer_parser.training.tasks import TaskRows
 logger = logging.getLogger("mrkit")
 
 # The settings that the base has settled.
-_SHAPE = ("encoder", "encoder_layers", "freeze_word_embeddings")
+_SHAPE: tuple[str, ...] = ("encoder", "encoder_layers", "freeze_word_embeddings")
 _SHAPE += ("decoder_layers", "decoder_size", "decoder_heads", "decoder_feedforward")
 
 

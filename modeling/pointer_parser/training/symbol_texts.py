@@ -82,7 +82,7 @@ class SymbolReader:
             own = new[start : start + _BATCH]
             batch = self._tokenizer.pad({"input_ids": list(map(self._tokens, own))}, return_tensors="pt")
             embedded, mask = self._model.get_input_embeddings()(batch["input_ids"]), batch["attention_mask"]
-            _, states = self._model.eval().untouched_states(embedded, mask)
+            _, states = self._model.train(False).untouched_states(embedded, mask)
             vectors = functional.normalize((states * mask[..., None]).sum(1))
             self._vectors |= dict(zip(own, vectors, strict=True))
 
