@@ -8710,6 +8710,10 @@ class Constraints:
     def start(self, words: Words, tag_logits: Floats | None = None) -> Progress:
         """A batch pads the logits with words past the last."""
         tags = None if tag_logits is None else (tag_logits - tag_logits.max(1, keepdims=True))[: len(words)]
+        if tags is not None:
+            # A number is copied whole, so a slot that any of its words calls for costs the others nothing.
+            for number in map(list, words.numbers):
+                tags[number, UNKNOWN:] = tags[number, UNKNOWN:].max(0)
         states = ((member, member.start(words)) for member in self._members)
         prefix = Prefix(CopySpans(words, self._task), tags=tags)
         return Progress(prefix, tuple(pair for pair in states if pair[1] is not None))
