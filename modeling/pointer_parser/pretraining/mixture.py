@@ -106,7 +106,7 @@ def _sets_of_calls() -> Iterator[tuple[str, Calls]]:
 
 
 def single_commands() -> list[str]:
-    """Utterances that each ask for one thing, from every corpus."""
+    """Utterances that each ask for one thing. Restaurants-8k is left out."""
     utterances = [row.utterance for corpus in KEPT.values() for row in training_rows(corpus)[:_COMMANDS_A_CORPUS]]
     utterances += [row.utterance for row in training_rows(KEPT["massive"])[_COMMANDS_A_CORPUS:]]
     utterances += [row.utterance for row in training_rows(KEPT["clinc"])[_COMMANDS_A_CORPUS:]]

@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Iterable, Iterator
 
+from pointer_parser.runtime.schema.atoms import tokens_of, value_indices
 from pointer_parser.runtime.schema.rules import Schema, literal_of, read_json
 
 _SWAPPED = 0.4
@@ -15,7 +16,8 @@ def with_other_enum_values(rows: Iterable[tuple[str, str]], schema: Schema, seed
     """Utterances with their JSON forms, some of which get another value. The schema may yet refuse one."""
     rng, enums_with = random.Random(seed), _enums_by_literal(schema)
     for utterance, form in rows:
-        literals = [found[0] for found in re.finditer(r'"(?:[^"\\]|\\.)*"(\s*:)?', form) if found[0] in enums_with]
+        tokens = tokens_of(form)
+        literals = [tokens[index] for index in value_indices(tokens) if tokens[index] in enums_with]
         if literals and rng.random() < _SWAPPED:
             old = rng.choice(literals)
             new = rng.choice(enums_with[old])
