@@ -51,6 +51,13 @@ class Advice:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @property
+    def glossary(self) -> dict[str, str]:
+        """What each rewrite that was tried does."""
+        from mr_forms.rewrites.rewrite import what_it_does
+
+        return {name: what_it_does(name) for trial in self.candidates for name in trial.rewrites}
+
     def with_finding(self, finding: str) -> Advice:
         """What training found takes the place of the prediction."""
         return replace(self, verdict=[finding if sentence == PREDICTION else sentence for sentence in self.verdict])

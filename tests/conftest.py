@@ -28,7 +28,7 @@ settings.register_profile(
 settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
-pytest_plugins = ["support.commands", "support.parsers"]
+pytest_plugins = ["support.browser", "support.commands", "support.parsers"]
 
 
 @pytest.fixture(autouse=True)

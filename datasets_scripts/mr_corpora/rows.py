@@ -53,12 +53,12 @@ class Row(NamedTuple):
         error.path, error.unit = self.path, self.unit
         if self.line:
             error.line = self.line + (error.text.count("\n", 0, error.position) if self.spans_lines else 0)
-        if error.row == 0 and error.formalism and (names := self._as_header()):
+        if error.row == 0 and error.formalism and (names := self.as_header()):
             error.suspicion = "This line may be a header, with names that mrkit does not know."
             error.cause, error.choices = Cause.UNKNOWN_HEADER, names
         return error
 
-    def _as_header(self) -> list[str]:
+    def as_header(self) -> list[str]:
         """Its cells, if its file has no header and they could all be the names of columns."""
         if not (self.spans_lines or self.columns) or not all(
             name.isdecimal() or name == "db_id" for name in self.columns

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from mr_corpora.atomic import write_text
 from mr_corpora.files import names
@@ -35,6 +36,22 @@ def with_target(rows: Sequence[Row], targets: Sequence[str]) -> list[dict[str, s
     ]
 
 
+def in_own_columns(rows: Sequence[Row], targets: Sequence[str]) -> list[dict[str, Any]]:
+    """Records with these targets, under the names and in the order of the rows' file, if it has a header."""
+    column, _ = read_columns(rows)
+    if column is None or all(name.isdecimal() for name in rows[0].columns):
+        return with_target(rows, targets)
+    return [{**row.columns, **row.typed, column: target} for row, target in zip(rows, targets, strict=True)]
+
+
+def read_columns(rows: Sequence[Row]) -> tuple[str | None, str | None]:
+    """Those from which the forms and the utterances were read."""
+    columns = list(dict.fromkeys(name for row in rows for name in row.columns))
+    forms = _column_of([row.target for row in rows], rows, columns, names.FORMS)
+    rest = [name for name in columns if name != forms]
+    return forms, _column_of([row.utterance for row in rows], rows, rest, names.UTTERANCES)
+
+
 def other_columns(rows: Sequence[Row], taken: Iterable[str]) -> list[dict[str, str]]:
     """Each row's cells but those that held its utterance and its form, under names that are not `taken`."""
     new_names = other_names(rows, taken)
@@ -43,18 +60,14 @@ def other_columns(rows: Sequence[Row], taken: Iterable[str]) -> list[dict[str, s
 
 def other_names(rows: Sequence[Row], taken: Iterable[str]) -> dict[str, str]:
     """For each of those columns, its new name."""
-    others = list(dict.fromkeys(name for row in rows for name in row.columns))
-    others = _without_column_of([row.target for row in rows], rows, others, names.FORMS)
-    if any(row.utterance for row in rows):
-        others = _without_column_of([row.utterance for row in rows], rows, others, names.UTTERANCES)
-    return _free_names(others, taken)
+    columns, read = dict.fromkeys(name for row in rows for name in row.columns), read_columns(rows)
+    return _free_names([name for name in columns if name not in read], taken)
 
 
-def _without_column_of(cells: list[str], rows: Sequence[Row], columns: list[str], usual: Container[str]) -> list[str]:
-    """Without the one that these cells were read from. Another with the same cells is the user's to keep."""
-    alike = [name for name in columns if [row.columns.get(name, "") for row in rows] == cells]
-    read = max(alike, key=lambda name: fold(name) in usual, default=None)
-    return [name for name in columns if name != read]
+def _column_of(cells: list[str], rows: Sequence[Row], columns: list[str], usual: Container[str]) -> str | None:
+    """The one that these cells were read from. Another with the same cells is the user's to keep."""
+    alike = [name for name in columns if any(cells) and [row.columns.get(name, "") for row in rows] == cells]
+    return max(alike, key=lambda name: fold(name) in usual, default=None)
 
 
 def _free_names(columns: Sequence[str], ours: Iterable[str]) -> dict[str, str]:

@@ -64,6 +64,11 @@ def all_rewrites() -> dict[str, type[Rewrite]]:
     return dict(sorted(found.items(), key=lambda entry: entry[1].stage))
 
 
+def what_it_does(name: str) -> str:
+    """One sentence, for a reader who has not met the rewrite."""
+    return str(importlib.import_module(all_rewrites()[name].__module__).__doc__)
+
+
 def rewrite_names(mr: FormalismLike) -> list[str]:
     """The rewrites that suit a formalism, in the order in which they are applied.
 

@@ -138,6 +138,9 @@ def _print_candidates(found: Advice) -> None:
     print_table(["Rewrites", "ISS", "Change", "95% interval", "Rewritten", "Own text", "Symbols"], [*lines, plain])
     sample = f", a sample of {found.pairs:,}" if found.sampled else ""
     print(f"\nAll on the same {found.sampled or found.pairs:,} pairs of questions{sample}.\n")
+    for name, sentence in found.glossary.items():
+        print(f"{name}: {sentence}")
+    print()
     shown = set()
     for trial in found.candidates:
         if (example := trial.example) and example not in shown:

@@ -17,7 +17,8 @@ from mrkit.extras import engine_of, needing
 from pointer_parser.storage.base import BASE
 
 Model = Annotated[
-    str | None, Option(help="A parser's folder or Hub id. By default a clone's checkpoint, or else the base.")
+    str | None,
+    Option(help="A parser's folder or Hub id. By default those that come with mrkit."),
 ]
 
 
@@ -37,10 +38,10 @@ _REPOSITORIES = {
 }
 
 
-def _shipped_model() -> str:
-    """The checkpoint of the clone that is installed, or of the one that is the working folder. Else the base."""
+def _shipped_models() -> list[str]:
+    """The base, and the checkpoint of the clone that is installed or is the working folder."""
     folders = [root / "modeling" / "checkpoint" for root in (Path(__file__).parents[2], Path())]
-    return next((str(folder) for folder in folders if (folder / "config.json").is_file()), BASE)
+    return [BASE, *[str(folder) for folder in folders if (folder / "config.json").is_file()][:1]]
 
 
 def demo(
@@ -54,11 +55,11 @@ def demo(
     ] = False,
 ) -> None:
     """Open the app that parses questions, and compares and advises on notations."""
-    model = model or _shipped_model()
-    with needing("demo", engine_of(model)):
+    models = [model] if model else _shipped_models()
+    with needing("demo", *map(engine_of, models)):
         from mr_demo.layout import launch
 
-        launch(model, host, port, device=device, lexicon=lexicon, show_rows=show_rows)
+        launch(models, host, port, device=device, lexicon=lexicon, show_rows=show_rows)
 
 
 def publish(
@@ -90,7 +91,8 @@ def publish(
         raise MrkitError("--corpus SOURCE names the data to publish, and --model the parser for a model or a space.")
     if metric and kind != Kind.METRIC:
         raise MrkitError("--metric is for `mrkit publish metric`. Leave it out.")
-    if kind == Kind.MODEL and not model and _shipped_model() == BASE:
+    models = [model] if model else _shipped_models()
+    if kind == Kind.MODEL and not model and models == [BASE]:
         raise MrkitError("Name the parser to publish, with --model DIR.")
     if private and public:
         raise MrkitError("Give only one of --private and --public.")
@@ -102,7 +104,7 @@ def publish(
         uploading.check_login()
     with tempfile.TemporaryDirectory() as scratch, replacing(output or Path(scratch, "repository")) as folder:
         folder.mkdir()
-        _assemble(kind, folder, repo_id, model or _shipped_model(), metric, corpus or [], despite_licence)
+        _assemble(kind, folder, repo_id, models, metric, corpus or [], despite_licence)
         uploading.write_manifest(folder)
         files, values = uploading.files_in(folder), _list_own_values(kind, folder)
         is_private = private or (values is not None and not public)
@@ -140,7 +142,7 @@ def _assemble(
     kind: Kind,
     folder: Path,
     repo_id: str,
-    model: str,
+    models: list[str],
     metric: str | None,
     corpora: list[str],
     despite_licence: bool,
@@ -153,8 +155,8 @@ def _assemble(
     elif kind == Kind.DATA:
         assembling.assemble_data(folder, repo_id, parse_sources(corpora), despite_licence)
     elif kind == Kind.SPACE:
-        with needing("demo", "runtime", *_to_export(model)):
-            assembling.assemble_space(folder, model)
+        with needing("demo", "runtime", *_to_export(models[-1])):
+            assembling.assemble_space(folder, models)
     else:
-        with needing(*_to_export(model)):
-            assembling.assemble_model(folder, repo_id, model)
+        with needing(*_to_export(models[-1])):
+            assembling.assemble_model(folder, repo_id, models[-1])

@@ -30,8 +30,8 @@ _SPACE_PACKAGES = ("mr_forms", "metric_iss", "mr_corpora", "pointer_parser", "mr
 _NOT_FOR_A_SPACE = {"datasets", "evaluate", "matplotlib", "pyarrow", "fastapi", "huggingface_hub", "typer", "uvicorn"}
 # Where a published checkpoint has its export.
 _RUNTIME = "onnx"
-# Where a Space has its parser.
-SPACE_MODEL = "model"
+# Where a Space has its parser, and the base if it has that too.
+SPACE_MODEL, _SPACE_BASE = "model", "base-model"
 # Where cards say that the reader's folder or id goes.
 _PLACEHOLDER = "FOLDER_OR_HUB_ID"
 # The lines in which an earlier format's card had paths.
@@ -201,24 +201,29 @@ def _assemble_export(folder: Path, source: Path) -> None:
     save_record(folder, load_record(source), config.get("weights_checksum"))
 
 
-def assemble_space(folder: Path, model: str | None) -> None:
-    """A Space installs its requirements before it has its files, so our packages go beside the app."""
+def assemble_space(folder: Path, models: Sequence[str]) -> None:
+    """One parser, or the base and another.
+
+    A Space installs its requirements before it has its files, so our packages go beside the app.
+    """
     from pointer_parser.storage.loading import find_folder
     from pointer_parser.storage.records import corpora_of, licence_of, load_record
 
-    if model:
-        _assemble_export(folder / SPACE_MODEL, find_folder(model))
-    record = load_record(folder / SPACE_MODEL)
-    sources = [source for about in record["tasks"].values() for source in corpora_of(about)]
-    _write("space.py", folder / "app.py", has_model=bool(model))
+    names = [_SPACE_BASE, SPACE_MODEL][-len(models) :]
+    for name, model in zip(names, models, strict=True):
+        _assemble_export(folder / name, find_folder(model))
+    records = [load_record(folder / name) for name in names]
+    sources = [source for record in records for about in record["tasks"].values() for source in corpora_of(about)]
+    _write("space.py", folder / "app.py", names=names)
     _write(
         "space.md",
         folder / "README.md",
         gradio=metadata.version("gradio"),
         # The requirements are this environment's, and may not exist for another Python.
         python="{}.{}".format(*sys.version_info),
-        has_model=bool(model),
-        licence=licence_of(record),
+        names=names,
+        # Two parsers have a licence each, which their cards state.
+        licence=None if records[1:] else licence_of(records[0]),
         citations=list(dict.fromkeys(source.corpus.citation for source in sources)),
     )
     needed = [found for found in _requirements("runtime", "demo") if found.name not in _NOT_FOR_A_SPACE]

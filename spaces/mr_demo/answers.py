@@ -3,17 +3,34 @@
 from __future__ import annotations
 
 import logging
+import re
 import threading
 from collections.abc import Mapping
+from contextlib import closing
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from mr_corpora.databases import engine_for, has_database
-from mr_demo.limits import MAX_ANSWER_ROWS, MAX_ANSWER_SECONDS
+from mr_demo.limits import MAX_ANSWER_ROWS, MAX_ANSWER_SECONDS, MAX_COUNTED_ROWS, MAX_SECONDS
 from mr_forms import Formalism, MrkitError
-from mr_forms.scoring.database import QueryError
-from mr_forms.scoring.execution import Execution
+from mr_forms.scoring.database import Database, QueryError
+from mr_forms.scoring.execution import MAX_ROWS, Execution
 
 logger = logging.getLogger("mrkit")
+
+
+def _plain(text: str) -> str:
+    """A name as it is compared: forms write New York as new_york, too."""
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+@cache
+def _names_in(path: Path) -> frozenset[str]:
+    with closing(Database(path, MAX_SECONDS)) as database:
+        tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table'", MAX_ROWS)
+        rows = (row for (table,) in tables for row in database.rows(f'SELECT * FROM "{table}"', MAX_ROWS))
+        return frozenset(map(_plain, {cell for row in rows for cell in row if isinstance(cell, str)}))
 
 
 class Answers:
@@ -21,29 +38,44 @@ class Answers:
 
     def __init__(self, corpora: Mapping[str, str], formalisms: Mapping[str, Formalism]) -> None:
         self._executions: dict[str, Execution] = {}
-        runnable = {task: found for task, found in formalisms.items() if found.is_executable or found.has_logic}
-        self.opening = threading.Thread(target=self._open, args=(corpora, runnable), daemon=True)
+        self._formalisms = {task: found for task, found in formalisms.items() if found.is_executable or found.has_logic}
+        self.opening = threading.Thread(target=self._open, args=(corpora,), daemon=True)
         self.opening.start()
 
-    def _open(self, corpora: Mapping[str, str], formalisms: Mapping[str, Formalism]) -> None:
+    def _open(self, corpora: Mapping[str, str]) -> None:
         for corpus in filter(has_database, dict.fromkeys(corpora.values())):
             try:
-                for task in (task for task in formalisms if corpora[task] == corpus):
-                    database, predicates = engine_for(formalisms[task], None, corpus)
+                for task in (task for task in self._formalisms if corpora[task] == corpus):
+                    database, predicates = engine_for(self._formalisms[task], None, corpus)
                     assert database
-                    self._executions[task] = Execution(
-                        database, [None], formalisms[task], MAX_ANSWER_SECONDS, predicates
-                    )
+                    execution = Execution(database, [None], self._formalisms[task], MAX_ANSWER_SECONDS, predicates)
+                    _names_in(execution.location)
+                    self._executions[task] = execution
             except MrkitError as error:
                 logger.warning("Parses of %s are shown without their answers. %s", corpus, error)
 
-    def of(self, parse: Mapping[str, Any]) -> dict[str, Any] | None:
+    def unknown_names(self, parse: Mapping[str, Any]) -> list[str]:
+        """Those that the form takes from its question, and that the database lacks."""
+        execution, formalism = self._executions.get(parse["task"]), self._formalisms.get(parse["task"])
+        if not (execution and formalism and parse["well_formed"]):
+            return []
+        known, said = _names_in(execution.location), f" {_plain(parse['utterance'])} "
+        values = (_plain(leaf.label) for leaf in formalism.values(formalism.parse(parse["form"])))
+        names = (name for name in values if f" {name} " in said and not re.search(r"\d", name))
+        # A form may end a name with its kind, as in "ohio river".
+        return [name for name in dict.fromkeys(names) if name not in known and name.rsplit(" ", 1)[0] not in known]
+
+    def of(self, parse: Mapping[str, Any], unknown: list[str]) -> dict[str, Any] | None:
         """None without a database, and for a parse that is malformed or out of scope."""
         execution = self._executions.get(parse["task"])
         if execution is None or not parse["well_formed"] or parse["in_scope"] is False:
             return None
+        nothing: dict[str, Any] = {"rows": [], "count": 0, "more": False, "unknown": unknown, "error": None}
+        if unknown:
+            return nothing | {"error": f"the database does not know {' or '.join(map(repr, unknown))}"}
         try:
-            rows = execution.answer(parse["form"], MAX_ANSWER_ROWS + 1)
+            rows = execution.answer(parse["form"], MAX_COUNTED_ROWS)
         except QueryError as error:
-            return {"rows": [], "more": False, "error": str(error)}
-        return {"rows": list(map(list, rows[:MAX_ANSWER_ROWS])), "more": len(rows) > MAX_ANSWER_ROWS, "error": None}
+            return nothing | {"error": f"the form does not run on the database: {error}"}
+        shown = list(map(list, rows[:MAX_ANSWER_ROWS]))
+        return nothing | {"rows": shown, "count": len(rows), "more": len(rows) > len(shown)}

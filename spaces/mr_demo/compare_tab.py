@@ -10,10 +10,11 @@ import gradio as gr
 
 from mr_demo import comparing, limits
 from mr_demo.advising import show_advice
-from mr_demo.comparing import Compared, Given
+from mr_demo.comparing import Compared
+from mr_demo.given import Given
 from mr_demo.notations import COMPARABLE, FORMALISMS
 from mr_demo.rendering import render
-from mr_demo.widgets import html, on_request
+from mr_demo.widgets import IN_BROWSER, html, on_request
 from mr_demo.wording import TOO_LARGE
 from mr_forms import MrkitError
 
@@ -22,6 +23,7 @@ _LIMITS = (
     f"Each notation may have {limits.MAX_BYTES / 1e6:g} MB and {limits.MAX_ROWS:,} rows, and a comparison may take "
     f"{limits.MAX_SECONDS} seconds."
 )
+_WITHOUT_MISTAKE = "(status) => (status?.includes('mr-mistake') ? '' : status)"
 _COMPARING, _ADVISING = "Comparing…", "Trying rewrites. This can take a minute."
 # A click during the work is not dropped.
 _EVENT: dict[str, Any] = {"trigger_mode": "always_last", "concurrency_id": "compare"}
@@ -29,21 +31,31 @@ _EVENT: dict[str, Any] = {"trigger_mode": "always_last", "concurrency_id": "comp
 Updates = dict[Any, Any]
 
 
-def _notation(title: str, hint: str) -> list[Any]:
-    """The controls for the fields of a `Given`."""
-    with gr.Column(min_width=300, elem_classes="mr-notation"):
-        with gr.Group():
-            with gr.Row():
+class _NotationControls:
+    def __init__(self, title: str, hint: str) -> None:
+        with gr.Column(min_width=300, elem_classes="mr-notation"):
+            with gr.Group():
+                self.text = gr.Textbox(label=f"{title} rows", placeholder=hint, lines=4, max_lines=4)
+                self.upload = gr.File(label=f"{title} file", elem_id=f"{title.lower()}-file")
+            html(render("too_large", limits.MAX_BYTES, TOO_LARGE))
+            with gr.Group(), gr.Row():
                 formalisms: list[Any] = [("–", ""), *FORMALISMS]
-                mr = gr.Dropdown(formalisms, value="", label=f"{title} formalism", filterable=False, min_width=150)
-                column, utterance = (
-                    gr.Textbox(label=f"Column of {cells}", placeholder="If it is unclear", max_lines=1, min_width=150)
+                self.mr = gr.Dropdown(formalisms, value="", label=f"{title} formalism", filterable=False, min_width=150)
+                self.column, self.utterance = (
+                    gr.Dropdown([], value="", label=f"Column of {cells}", allow_custom_value=True, min_width=150)
                     for cells in ("forms", "questions")
                 )
-            text = gr.Textbox(label=f"{title} rows", placeholder=hint, lines=4, max_lines=4)
-            upload = gr.File(label=f"{title} file", elem_id=f"{title.lower()}-file")
-        html(render("too_large", limits.MAX_BYTES, TOO_LARGE))
-    return [mr, column, text, upload, utterance]
+            self.preview = html(elem_id=f"{title.lower()}-preview")
+        # For the fields of a `Given`.
+        self.inputs: list[Any] = [self.mr, self.column, self.text, self.upload, self.utterance]
+
+
+def _previews(*entered: Any) -> Iterator[Any]:
+    """For each notation: its first rows, and its columns as the choices of both lists."""
+    first, second = Given(*entered[:5]), Given(*entered[5:])
+    for given, table in [(first, first.preview()), (second, second.with_rows_of(first).preview())]:
+        yield render("preview", table) if table and given.has_rows else ""
+        yield from (gr.update(choices=table.columns if table else []) for _ in range(2))
 
 
 class _Results:
@@ -80,7 +92,7 @@ class _Results:
         ranking = found.outcome.data["ranking"]
         yield {
             self.compared: found,
-            self.status: render("arrived"),
+            self.status: render("arrived", {name: len(one.rows) for name, one in found.notations.items()}),
             self.tabs: gr.Tabs(visible=True, selected="ranking"),
             self.ranking: found.outcome.html,
             self.notation: gr.Radio(choices=ranking, value=ranking[0]),
@@ -94,9 +106,10 @@ class _Results:
         yield from self._show(partial(comparing.compared_given, Given(*entered[:5]), Given(*entered[5:10]), options))
 
 
-def compare_tab() -> None:
+def compare_tab() -> list[Any]:
+    """It returns the controls that hold what a visitor has typed or chosen."""
     html(render("about_iss"))
-    with gr.Tabs():
+    with gr.Tabs() as tabs:
         with gr.Tab("A corpus"), gr.Row(equal_height=True):
             corpus = gr.Radio(
                 COMPARABLE, value="example", label="In SQL, lambda calculus, Prolog and FunQL", scale=7, min_width=260
@@ -104,8 +117,8 @@ def compare_tab() -> None:
             of_corpus = gr.Button("Compare", variant="primary", scale=1)
         with gr.Tab("Your own"):
             with gr.Row():
-                first = _notation("First", _ROWS_HINT)
-                second = _notation("Second", "Leave this empty if both notations are columns of the first")
+                first = _NotationControls("First", _ROWS_HINT)
+                second = _NotationControls("Second", "Leave this empty if both notations are columns of the first")
             with gr.Row(equal_height=True):
                 skip = gr.Checkbox(label="Skip malformed rows", info=_LIMITS, scale=7, min_width=260)
                 of_own = gr.Button("Compare mine", variant="primary", scale=1)
@@ -117,4 +130,20 @@ def compare_tab() -> None:
         ]
     results = _Results()
     results.follow(of_corpus, results.of_corpus, [corpus, *settings])
-    results.follow(of_own, results.of_given, [*first, *second, *settings, skip])
+    own = [*first.inputs, *second.inputs]
+    results.follow(of_own, results.of_given, [*own, *settings, skip])
+
+    shown = [part for side in (first, second) for part in (side.preview, side.column, side.utterance)]
+    gr.on(
+        [control.change for control in own],
+        lambda *entered: list(_previews(*entered)),
+        own,
+        shown,
+        trigger_mode="always_last",
+        show_progress="hidden",
+        api_visibility="private",
+    )
+    controls: list[Any] = [corpus, *own, *settings, skip]
+    changes = [tabs.change, *(control.change for control in controls)]
+    gr.on(changes, None, results.status, results.status, js=_WITHOUT_MISTAKE, **IN_BROWSER)
+    return [control for control in controls if not isinstance(control, gr.File)]

@@ -15,7 +15,7 @@ from markupsafe import Markup
 import metric_iss
 from metric_iss import Advice, Candidate, IssResult, report
 from mr_corpora.rows import blaming
-from mr_corpora.writing import with_target, write_records
+from mr_corpora.writing import in_own_columns, write_records
 from mr_demo.limits import MAX_PAIRS
 from mr_demo.notations import Notation, Notations
 from mr_demo.rendering import render
@@ -69,14 +69,14 @@ def advise(name: str, notation: Notation, options: Mapping[str, Any]) -> Outcome
     return Outcome(advice.to_dict() | {"rewritten": records}, html)
 
 
-def _rewritten(notation: Notation, rewrites: Sequence[str]) -> list[dict[str, str]]:
+def _rewritten(notation: Notation, rewrites: Sequence[str]) -> list[dict[str, Any]]:
     """As `mrkit rewrite` writes them, so that its --undo restores a model's predictions."""
     rows = [row for row in notation.rows if get_formalism(notation.mr).reads(row.target)]
     chain = fit_rewrites(rewrites, notation.mr, [row.target for row in rows], [row.utterance for row in rows])
-    return with_target(rows, [chain.apply(row.target, row.utterance) for row in rows])
+    return in_own_columns(rows, [chain.apply(row.target, row.utterance) for row in rows])
 
 
-def _as_file(records: Sequence[dict[str, str]], name: str) -> bytes:
+def _as_file(records: Sequence[dict[str, Any]], name: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         write_records(records, Path(folder, name))
         return Path(folder, name).read_bytes()

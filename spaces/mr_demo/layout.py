@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
 
 import gradio as gr
 
 from mr_demo import limits
 from mr_demo.compare_tab import compare_tab
-from mr_demo.parse_tab import parse_tab
-from mr_demo.parsing import Parser
+from mr_demo.parse_tab import PRESS_PARSE, parse_tab
+from mr_demo.parsing import Model, Parsers
 from mr_demo.rendering import SCRIPT, STYLE, render
 from mr_demo.routes import add_routes
-from mr_demo.widgets import html
+from mr_demo.widgets import IN_BROWSER, html, keep_over_reloads
 from mr_forms import MrkitError
 
 
-def build(
-    model: str | os.PathLike[str] | None, device: str | None = None, lexicon: str | None = None, show_rows: bool = False
-) -> gr.Blocks:
-    parser = Parser(model, device, lexicon, show_rows) if model else None
+def build(parsers: Parsers) -> gr.Blocks:
     with gr.Blocks(title="mrkit", analytics_enabled=False, delete_cache=(limits.KEPT_SECONDS,) * 2) as app:
         html(render("header"))
         with gr.Tab("Parse"):
-            if parser:
-                parse_tab(parser)
-            else:
-                html(render("no_model"))
+            question, task = parse_tab(parsers)
         with gr.Tab("Compare notations"):
-            compare_tab()
-        add_routes(parser)
+            controls = compare_tab()
+        keep_over_reloads(app, [question, task, *controls]).then(None, question, js=PRESS_PARSE, **IN_BROWSER)
+        add_routes(app, parsers)
     queued: gr.Blocks = app.queue(max_size=limits.MAX_QUEUE, api_open=False)
     return queued
 
 
 def launch(
-    model: str | os.PathLike[str] | None,
+    models: Sequence[Model],
     host: str | None = None,
     port: int | None = None,
     wait: bool = True,
@@ -44,7 +39,7 @@ def launch(
     show_rows: bool = False,
 ) -> gr.Blocks:
     """Without a `host` it listens on loopback, or where a Space tells it to."""
-    app = build(model, device, lexicon, show_rows)
+    app = build(Parsers(models, device, lexicon, show_rows))
     theme = gr.themes.Default(
         primary_hue="blue",
         neutral_hue="slate",

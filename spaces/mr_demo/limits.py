@@ -9,6 +9,7 @@ MAX_SECONDS = 60
 MAX_QUEUE = 64
 # Of a parse's answer from a database.
 MAX_ANSWER_ROWS = 100
+MAX_COUNTED_ROWS = 100_000
 MAX_ANSWER_SECONDS = 2
 # Uploads, and the rows that were compared, are deleted after this long.
 KEPT_SECONDS = 3600

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from functools import cache
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from mr_corpora.catalog import CORPORA
 from mr_corpora.rows import Row
 from mr_corpora.source import CorpusSource, parse_sources
 from mr_forms import MrkitError, formalism_names
+
+logger = logging.getLogger("mrkit")
 
 COMPARABLE = [name for name, corpus in CORPORA.items() if not corpus.default]
 FORMALISMS = [name for name in formalism_names() if name != "text"]
@@ -31,7 +34,12 @@ Notations = dict[str, Notation]
 def corpus_notations(corpus: str) -> Notations:
     if corpus not in COMPARABLE:
         raise MrkitError(f"Choose one of: {', '.join(COMPARABLE)}.")
-    return _read(corpus)
+    try:
+        return _read(corpus)
+    except MrkitError as error:
+        # Its remedy is for whoever runs the server.
+        logger.warning("%s", error)
+        raise MrkitError(f"This server cannot get the rows of {corpus}. Choose another corpus.") from None
 
 
 @cache

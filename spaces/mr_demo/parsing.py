@@ -1,48 +1,31 @@
-"""What the Parse tab shows."""
+"""The tasks of the demo's parsers, and a question's parse in each."""
 
 from __future__ import annotations
 
 import os
-import tomllib
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
-from markupsafe import Markup
-
-from mr_corpora.catalog import CORPORA
-from mr_corpora.splits import DEV
 from mr_demo.answers import Answers
 from mr_demo.limits import MAX_UTTERANCE
-from mr_demo.rendering import render
-from mr_forms import FormError, drawing
+from mr_demo.topics import Topic, topics_of
+from mr_forms import Formalism
+from pointer_parser.runtime.confidence import Summary
 from pointer_parser.runtime.errors import InputError
+from pointer_parser.runtime.parser import Parser
+from pointer_parser.runtime.task import task_index
 from pointer_parser.storage.formalism import formalism_of
 from pointer_parser.storage.loading import find_folder, load_parser
-from pointer_parser.storage.private import saved_rows
-from pointer_parser.storage.records import load_record
 
-_EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
+Model = str | os.PathLike[str]
+
 _ALTERNATIVES = 4
-_OWN_EXAMPLES = 3
+_MOST_SUGGESTED = 3
 
 
-def _stretches(utterance: str, copied: Sequence[Sequence[int]]) -> Iterator[tuple[str, bool]]:
-    """The utterance in parts, each with whether it was copied. Copied neighbours are one part."""
-    merged: list[list[int]] = []
-    for start, end in copied:
-        if merged and not utterance[merged[-1][1] : start].strip():
-            merged[-1][1] = end
-        else:
-            merged.append([start, end])
-    position = 0
-    for start, end in merged:
-        yield from [(utterance[position:start], False), (utterance[start:end], True)]
-        position = end
-    yield utterance[position:], False
-
-
-def _checked(utterance: str | None) -> str:
+def checked(utterance: str | None) -> str:
     if not utterance or utterance.isspace():
         raise InputError("Type a question.")
     if len(utterance) > MAX_UTTERANCE:
@@ -50,63 +33,54 @@ def _checked(utterance: str | None) -> str:
     return utterance
 
 
-class Parser:
+class Parsers:
     def __init__(
-        self,
-        model: str | os.PathLike[str],
-        device: str | None = None,
-        lexicon: str | None = None,
-        show_rows: bool = False,
+        self, models: Sequence[Model], device: str | None = None, lexicon: str | None = None, show_rows: bool = False
     ) -> None:
-        self.folder, self.show_rows = find_folder(model), show_rows
-        self.parser = load_parser(self.folder, device, lexicon)
-        self.tasks = self.parser.task_names
-        self.formalisms = {task.name: formalism_of(task) for task in self.parser.tasks}
-        about = load_record(self.folder)["tasks"]
-        self.corpora = {task: (about.get(task, {}).get("corpus") or "").partition("/")[0] for task in self.tasks}
-        self.answers = Answers(self.corpora, self.formalisms)
+        """The lexicon is for the last model."""
+        self.topics: list[Topic] = []
+        self.formalisms: dict[str, Formalism] = {}
+        self._parsers: dict[str, Parser] = {}
+        self._is_default: dict[str, bool] = {}
+        for place, folder in enumerate(map(find_folder, models), 1):
+            parser = load_parser(folder, device, lexicon if place == len(models) else None)
+            self.topics += topics_of(folder, parser.tasks, show_rows)
+            for task in parser.tasks:
+                self._parsers[task.name], self.formalisms[task.name] = parser, formalism_of(task)
+                self._is_default[task.name] = task.is_default
+        titles = Counter(topic.title for topic in self.topics)
+        for topic in (topic for topic in self.topics if titles[topic.title] > 1):
+            topic.title += f" ({topic.tasks[0]})"
+        self._topics = {task: topic for topic in self.topics for task in topic.tasks}
+        self.answers = Answers({task: topic.corpus for task, topic in self._topics.items()}, self.formalisms)
 
-    def siblings(self, task: str) -> list[str]:
-        """The task, and those that write its corpus in other formalisms."""
-        corpus = self.corpora[task]
-        has_formalisms = corpus in CORPORA and not CORPORA[corpus].default
-        return [
-            task,
-            *(other for other in self.tasks if has_formalisms and other != task and self.corpora[other] == corpus),
-        ]
+    def task_named(self, name: str | None) -> str:
+        return list(self._is_default)[task_index(self._is_default, name)]
 
-    def examples(self) -> list[list[str]]:
-        """Pairs of an utterance and a task. A task from a file shows some of its dev rows, if it is asked to."""
-        found: dict[str, list[str]] = {}
-        for index, task in enumerate(self.tasks):
-            utterances = _EXAMPLES.get(self.corpora[task], [])
-            if self.show_rows and not utterances:
-                utterances = [row.utterance for row in saved_rows(self.folder, index, DEV)[:_OWN_EXAMPLES]]
-            for utterance in utterances:
-                found.setdefault(f"{self.corpora[task] or task} {utterance}", [utterance, task])
-        return list(found.values())
+    def topic(self, task: str | None) -> Topic:
+        return self._topics[self.task_named(task)]
 
-    def parse(self, utterance: str | None, task: str | None) -> dict[str, Any]:
-        """The parser's own fields, and `answer`."""
-        parse = self.parser(_checked(utterance), task=task, n_best=_ALTERNATIVES)
-        return {**parse, "answer": self.answers.of(parse)}
+    def parse(self, utterance: str | None, task: str | None, now: datetime | str | None = None) -> dict[str, Any]:
+        """The parser's own fields, and `answer`. Tasks that share their questions agree on what is not covered."""
+        text, task = checked(utterance), self.task_named(task)
+        parse = self._parsers[task](text, task=task, n_best=_ALTERNATIVES, now=now)
+        lead = self._topics[task].tasks[0]
+        leading = parse if task == lead else self._parsers[lead](text, task=lead, n_best=_ALTERNATIVES)
+        parse["in_scope"] = leading["in_scope"]
+        unknown = self.answers.unknown_names(leading) or self.answers.unknown_names(parse)
+        return {**parse, "answer": self.answers.of(parse, unknown)}
 
-    def _card(self, utterance: str, task: str) -> str:
-        parse = self.parse(utterance, task)
-        try:
-            tree = Markup(*drawing.draw(drawing.boxes(self.formalisms[task].parse(parse["form"]))))
-        except FormError:
-            tree = Markup()
-        return render("card", {**parse, "tree": tree, "stretches": list(_stretches(utterance, parse["copied"]))})
+    def summary(self, utterance: str, task: str) -> Summary | None:
+        """Whether it is a command, and one alone. None for a task that does not tell."""
+        parser = self._parsers[task]
+        index = parser.task_index(task)
+        if not parser.tasks[index].commands:
+            return None
+        return parser.engine.encode([parser.read(utterance, index)], index).summaries()[0]
 
-    def cards(self, utterance: str | None, task: str | None) -> Iterator[list[str]]:
-        """All cards, at once and then after each parse, so that the chosen task does not wait for its siblings."""
-        try:
-            question, siblings = _checked(utterance), self.siblings(self.tasks[self.parser.task_index(task)])
-            cards = [render("waiting_card", sibling, question) for sibling in siblings]
-            yield list(cards)
-            for index, sibling in enumerate(siblings):
-                cards[index] = self._card(question, sibling)
-                yield list(cards)
-        except InputError as error:
-            yield [render("mistake", str(error))]
+    def topics_covering(self, utterance: str) -> list[Topic]:
+        """Those that have it in scope and are more sure than not, the surest first."""
+        parses = [self._parsers[topic.tasks[0]](utterance, task=topic.tasks[0]) for topic in self.topics]
+        sure = [parse for parse in parses if parse["in_scope"] and (parse["confidence"] or 0) >= 0.5]
+        sure.sort(key=lambda parse: -parse["confidence"])
+        return [self._topics[parse["task"]] for parse in sure[:_MOST_SUGGESTED]]

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from metric_iss import report
 
 STYLE = report.STYLE + Path(__file__).with_name("demo.css").read_text(encoding="utf-8")
-SCRIPT = Path(__file__).with_name("uploads.js").read_text(encoding="utf-8")
+SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
 _ENVIRONMENT = Environment(loader=PackageLoader("mr_demo", "."), autoescape=True, undefined=StrictUndefined)
 

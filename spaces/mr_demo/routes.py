@@ -6,14 +6,15 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from gradio import Blocks
 from gradio.events import api
 from pydantic import BaseModel, ConfigDict, ValidationError, validate_call
 
 from mr_corpora.rows import Row
-from mr_demo import advising, comparing
+from mr_demo import advising, api_page, comparing
 from mr_demo.limits import MAX_BYTES, MAX_NOTATIONS, MAX_ROWS
 from mr_demo.notations import FORMALISMS, Notation
-from mr_demo.parsing import Parser
+from mr_demo.parsing import Parsers
 from mr_demo.wording import ROUTE_FIXES, TOO_LARGE, too_many_rows
 from mr_forms import MrkitError
 from mr_forms.errors import shorten, unknown
@@ -42,7 +43,10 @@ def _notation(name: str, given: object) -> Notation:
     if sum(len(text.encode(errors="replace")) for text in [*sent.forms, *utterances]) > MAX_BYTES:
         raise MrkitError(f"{shorten(name)} {TOO_LARGE}")
     # With named columns, no row is taken for a header.
-    rows = [Row(said, form, columns={"target": form}) for said, form in zip(utterances, sent.forms, strict=True)]
+    rows = [
+        Row(said, form, columns=({"utterance": said} if sent.utterances else {}) | {"target": form})
+        for said, form in zip(utterances, sent.forms, strict=True)
+    ]
     return Notation(sent.mr, rows)
 
 
@@ -91,24 +95,34 @@ def answering(route: Callable[..., Json]) -> Callable[..., Json]:
     return answer
 
 
-def _parsing_routes(parser: Parser) -> list[Callable[..., Json]]:
+def _parsing_routes(parsers: Parsers) -> list[Callable[..., Json]]:
     def tasks_json() -> Json:
-        """The parser's tasks, each with its formalism."""
-        return {"tasks": [{"name": task, "formalism": parser.formalisms[task].name} for task in parser.tasks]}
+        """The parser's tasks, each with its formalism and what it covers."""
+        return {
+            "tasks": [
+                {"name": task, "formalism": formalism.name, "about": parsers.topic(task).about}
+                for task, formalism in parsers.formalisms.items()
+            ]
+        }
 
-    def parse_json(utterance: str, task: str | None = None) -> Json:
+    def parse_json(utterance: str, task: str | None = None, now: str | None = None) -> Json:
         """A parse, with its confidence and alternatives, and its answer if the task has a database."""
-        return parser.parse(utterance, task)
+        return parsers.parse(utterance, task, now)
 
     return [tasks_json, parse_json]
 
 
-def add_routes(parser: Parser | None) -> None:
+def add_routes(app: Blocks, parsers: Parsers) -> None:
     """They wait in the same queues as the page's requests."""
+    first = parsers.topics[0]
+    examples = {"utterance": next(iter(first.examples), "a question"), "task": first.tasks[0]}
+    examples |= {"now": "2025-03-12T09:00", "notations": "example", "notation": "example/sql"}
     queues: dict[str, list[Callable[..., Json]]] = {
-        "parse": _parsing_routes(parser) if parser else [],
+        "parse": _parsing_routes(parsers),
         "compare": [compare_json, advise_json],
     }
     for queue, routes in queues.items():
         for route in routes:
-            api(answering(route), api_name=route.__name__, concurrency_id=queue)
+            added = api(answering(route), api_name=route.__name__, concurrency_id=queue)
+            api_page.describe(app.fns[added["id"]].inputs, route.__code__.co_varnames, examples)
+    api_page.mend_examples()

@@ -17,6 +17,8 @@ watch("value", () => {
   shown?.scrollIntoView({ block: shown.dataset.reveal });
 });
 """
+# For an event that never reaches the server. The API page would count it as a route.
+IN_BROWSER: dict[str, Any] = {"api_visibility": "private"}
 _FAILED = "The server is busy or cannot be reached, or an upload has expired. Try again, or reload the page."
 
 
@@ -34,6 +36,15 @@ def on_request(
 ) -> None:
     """Set off the work. The browser shows `text` at once, as the request may have to wait, and says so if it fails."""
     # The listeners of one trigger run in order.
-    gr.on(triggers, None, None, slots, js=_showing(render("working", text), slots))
+    gr.on(triggers, None, None, slots, js=_showing(render("working", text), slots), **IN_BROWSER)
     request = gr.on(triggers, work, show_progress="hidden", api_visibility="private", **event)
-    request.failure(None, None, slots, js=_showing(render("mistake", _FAILED), slots))
+    request.failure(None, None, slots, js=_showing(render("mistake", _FAILED), slots), **IN_BROWSER)
+
+
+def keep_over_reloads(app: gr.Blocks, controls: Sequence[Any]) -> Any:
+    """Have page.js store what these controls hold. It returns the event that puts that back."""
+    for index, control in enumerate(controls):
+        control.elem_id = f"kept-{index}"
+    listed = json.dumps([{"id": control.elem_id, "choices": getattr(control, "choices", [])} for control in controls])
+    script = f"(...values) => {{ mrReopenTabs(); return mrRestore({listed}, values); }}"
+    return app.load(None, controls, controls, js=script, **IN_BROWSER)

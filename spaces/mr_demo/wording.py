@@ -7,7 +7,7 @@ import re
 from mr_demo.limits import MAX_BYTES, MAX_ROWS
 from mr_forms.errors import Cause
 
-_LARGER = "Keep only the first rows and the columns that you need, or install mrkit: `mrkit compare` has no limit."
+_LARGER = "Keep only the first rows and the columns that you need."
 TOO_LARGE = f"is past the limit of {MAX_BYTES / 1e6:g} MB. {_LARGER}"
 
 ROUTE_FIXES = dict.fromkeys(Cause, "") | {
@@ -24,11 +24,11 @@ def page_fixes(side: str) -> dict[Cause, str]:
     """For a mistake in the `first` or the `second` notation."""
     forms, questions = (f'in the {side} notation\'s "Column of {cells}"' for cells in ("forms", "questions"))
     return {
-        Cause.FORM_COLUMN: f"Type its name or number {forms}: {{choices}}.",
-        Cause.PREDICTION_COLUMN: f"Type its name or number {forms}: {{choices}}.",
-        Cause.UTTERANCE_COLUMN: f"Type its name or number {questions}: {{choices}}.",
+        Cause.FORM_COLUMN: f"Choose it {forms}: {{choices}}.",
+        Cause.PREDICTION_COLUMN: f"Choose it {forms}: {{choices}}.",
+        Cause.UTTERANCE_COLUMN: f"Choose it {questions}: {{choices}}.",
         Cause.ROW_OR_FORM: f"Type a full stop {forms} if it is a form, or else the form's key: {{choices}}.",
-        Cause.UNKNOWN_HEADER: f"If so, type one of them {forms}: {{choices}}.",
+        Cause.UNKNOWN_HEADER: f"If so, choose one of them {forms}: {{choices}}.",
         Cause.FORMALISM: f'Choose the right one under "{side.capitalize()} formalism".',
         Cause.ENCODING: 'In a spreadsheet, that is "CSV UTF-8". Or copy the rows, and paste them here.',
         Cause.DELIMITER: "Or open the file in a spreadsheet, copy the rows, and paste them here.",

@@ -11,17 +11,16 @@ from gradio_client import Client
 
 from metric_iss import iss
 from mr_corpora.source import parse_source, parse_sources
-from mr_demo import comparing, jobs, layout, limits, parsing, wording
-from mr_demo.answers import Answers
-from mr_demo.comparing import Given
+from mr_demo import comparing, jobs, layout, limits, notations, parsing, wording
+from mr_demo.cards import cards
+from mr_demo.given import Given
 from mr_demo.notations import COMPARABLE, Notation
 from mr_demo.rendering import render
-from mr_forms import MrkitError, get_formalism
+from mr_forms import MrkitError
 from mr_forms.errors import Cause
-from mr_forms.utterances import utterance_key
 from mrkit import load_parser
 from support.forms import FIVE_FORMS
-from support.parsers import CHECKPOINT, ROOT
+from support.parsers import ROOT
 
 NOTHING = Given("", "", "", None)
 LINES = "\n".join(FIVE_FORMS)
@@ -38,7 +37,7 @@ def compared(first, second=NOTHING):
 
 @pytest.fixture(scope="module")
 def client(trained):
-    app = layout.launch(trained, wait=False)
+    app = layout.launch([trained], wait=False)
     assert app.local_url.startswith("http://127.0.0.1:")
     yield Client(app.local_url, verbose=False, analytics_enabled=False)
     app.close()
@@ -48,11 +47,11 @@ def test_twenty_requests_at_once_get_their_own_answers(client, trained):
     utterances = [row.utterance for row in parse_source("example/sql").rows("test")[:20]]
     with ThreadPoolExecutor(20) as pool:
         answers = list(pool.map(lambda text: client.predict(text, "example/sql", api_name="/parse_json"), utterances))
-    parser = parsing.Parser(trained)
+    parser = parsing.Parsers([trained])
     parses = [parser.parse(utterance, "example/sql") for utterance in utterances]
     assert answers == json.loads(json.dumps(parses))
-    *_, cards = parser.cards(utterances[0], "example/sql")
-    assert "".join(cards).count('class="mr-card"') == 2
+    *_, shown = cards(parser, utterances[0], "example/sql")
+    assert "".join(shown).count('class="mr-card"') == 2
 
 
 def test_the_routes_are_those_of_the_manual(client):
@@ -67,14 +66,15 @@ def test_a_notation_needs_a_formalism_and_rows():
 
 
 def test_a_parse_as_json(client, trained):
-    assert client.predict(api_name="/tasks_json")["tasks"][1] == {"name": "example/sql", "formalism": "sql"}
+    task = client.predict(api_name="/tasks_json")["tasks"][1]
+    assert (task["name"], task["formalism"]) == ("example/sql", "sql") and task["about"].startswith("Trails by park")
     parse = client.predict("show trails rated easy", task="example/funql", api_name="/parse_json")
     assert parse == load_parser(trained)("show trails rated easy", task="example/funql", n_best=4) | {"answer": None}
 
 
 def test_a_comparison_as_json(client):
-    notations = {"mine": {"mr": "funql", "forms": FIVE_FORMS}, "other": {"mr": "funql", "forms": FIVE_FORMS[:2]}}
-    found = client.predict(notations, k=2, api_name="/compare_json")
+    sent = {"mine": {"mr": "funql", "forms": FIVE_FORMS}, "other": {"mr": "funql", "forms": FIVE_FORMS[:2]}}
+    found = client.predict(sent, k=2, api_name="/compare_json")
     assert found["ranking"] == ["mine", "other"] and found["results"]["mine"]["iss"] == 2.0 and found["verdict"]
     assert "Try k = 1, or" in found["results"]["other"]["warnings"][0]
 
@@ -126,36 +126,12 @@ def test_the_page_has_a_fix_for_every_cause_and_names_no_flag():
     assert warnings.count("--") == 3 and not re.search("--|max_pairs", wording.without_flags(warnings))
 
 
-def test_no_public_tunnel_is_asked_for(monkeypatch):
+def test_no_public_tunnel_is_asked_for(monkeypatch, trained):
     """Left to itself, Gradio opens one in a hosted notebook."""
     asked = {}
     monkeypatch.setattr("gradio.Blocks.launch", lambda app, **options: asked.update(options))
-    layout.launch(None)
+    layout.launch([trained])
     assert asked["share"] is False
-
-
-def parse_of(task, form, **fields):
-    return {"task": task, "form": form, "well_formed": True, "in_scope": True} | fields
-
-
-def test_without_its_database_a_parse_has_no_answer(monkeypatch, tmp_path):
-    monkeypatch.setenv("MRKIT_DATA_DIR", str(tmp_path))
-    answers = Answers({"geo": "geoquery"}, {"geo": get_formalism("funql")})
-    answers.opening.join()
-    assert answers.of(parse_of("geo", "answer(state(all))")) is None
-
-
-@pytest.mark.corpora
-def test_answers_from_the_database():
-    answers = parsing.Parser(CHECKPOINT).answers
-    answers.opening.join()
-    count = "answer(count(state(next_to_2(stateid('kansas')))))"
-    assert answers.of(parse_of("geoquery/funql", count)) == {"rows": [[4]], "more": False, "error": None}
-    assert answers.of(parse_of("geoquery/funql", count, in_scope=False)) is None
-    cities = answers.of(parse_of("geoquery/sql", "SELECT city_name FROM city"))
-    assert len(cities["rows"]) == limits.MAX_ANSWER_ROWS and cities["more"]
-    assert "no such table" in answers.of(parse_of("geoquery/sql", "SELECT a FROM b"))["error"]
-    assert answers.of(parse_of("top", "[IN:GET_EVENT a ]")) is None
 
 
 @pytest.mark.parametrize(
@@ -167,11 +143,7 @@ def test_answers_from_the_database():
     ],
 )
 def test_mistakes_in_parsing(trained, utterance, task, message):
-    assert message in next(parsing.Parser(trained).cards(utterance, task))[0]
-
-
-def test_without_a_model_the_page_says_how_to_get_one():
-    assert "mrkit demo --model" in str(layout.build(None).get_config_file())
+    assert message in next(cards(parsing.Parsers([trained]), utterance, task))[0]
 
 
 def test_two_columns_of_one_table():
@@ -205,12 +177,28 @@ def test_work_is_limited_in_time(monkeypatch):
     assert "takes longer than" in compared(Given("funql", "", LINES, None))
 
 
-@pytest.mark.corpora
-@pytest.mark.parametrize("corpus", parsing._EXAMPLES)
-def test_no_example_is_a_row_of_its_corpus(corpus):
-    source = parse_sources([corpus])[0]
-    rows = {utterance_key(row.utterance) for split in source.splits for row in source.rows(split)}
-    assert not rows & set(map(utterance_key, parsing._EXAMPLES[corpus]))
+@pytest.mark.parametrize(
+    ("text", "header", "size"),
+    [
+        ("id,ask,old,new\n1,who,a(x),b(x)\n2,what,a(y),b(y)\n", ["id", "ask", "old", "new"], 2),
+        (LINES, ["Question", "Form"], 5),
+        ('{"Query": "who", "Form": "a(x)"}\n', ["Query", "Form"], 1),
+    ],
+)
+def test_a_preview_needs_no_formalism(text, header, size):
+    preview = Given("", "", text, None).preview()
+    assert (preview.header, preview.size, len(preview.lines)) == (header, size, min(size, 3))
+
+
+def test_rows_that_cannot_be_read_have_no_preview(write):
+    assert Given("", "", "", write("book.xlsx", b"PK")).preview() is None
+
+
+def test_a_corpus_that_cannot_be_had_names_no_setting_of_the_server(monkeypatch, tmp_path):
+    monkeypatch.setenv("MRKIT_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr(notations, "_read", notations._read.__wrapped__)
+    with pytest.raises(MrkitError, match=r"^This server cannot get the rows of jobs\. Choose another corpus\.$"):
+        notations.corpus_notations("jobs")
 
 
 def test_a_split_column_is_kept_to():

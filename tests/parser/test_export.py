@@ -103,10 +103,11 @@ def test_commands_need_no_torch_for_an_export(mrkit, exported, command):
 
 
 def test_the_demo_runs_on_it(exported):
-    from mr_demo.parsing import Parser
+    from mr_demo.cards import cards
+    from mr_demo.parsing import Parsers
 
-    *_, cards = Parser(exported).cards("show trails rated easy", TWO[0])
-    assert "ratingid" in cards[0]
+    *_, shown = cards(Parsers([exported]), "show trails rated easy", TWO[0])
+    assert "ratingid" in shown[0]
 
 
 def test_it_holds_no_path_of_the_machine_and_no_folder_of_rows(exported):

@@ -135,6 +135,6 @@ def test_a_published_parser_is_fine_tuned_without_dev_figures_that_it_cannot_vou
 
 
 def test_the_demo_shows_rows_only_if_asked(mine):
-    from mr_demo.parsing import Parser
+    from mr_demo.parsing import Parsers
 
-    assert Parser(mine.run).examples() == [] and len(Parser(mine.run, show_rows=True).examples()) == 3
+    assert [len(Parsers([mine.run], show_rows=asked).topics[0].examples) for asked in (False, True)] == [0, 3]

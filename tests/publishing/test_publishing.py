@@ -88,14 +88,18 @@ def test_a_space_has_all_that_it_needs(mrkit, hub, exported, write):
     assert b"Permission is hereby granted" in files["LICENSE"] and b"mrkit" not in files["requirements.txt"]
 
 
-def test_a_space_without_a_parser_promises_none(tmp_path):
-    assembling.assemble_space(tmp_path, None)
-    assert "Parse" not in huggingface_hub.SpaceCard.load(tmp_path / "README.md").content
+def test_a_space_has_the_base_and_the_checkpoint(mrkit, monkeypatch):
+    exported = {}
+    monkeypatch.setattr(assembling, "_assemble_export", lambda folder, source: exported.update({folder.name: source}))
+    monkeypatch.setattr("mrkit.cli.sharing._list_own_values", lambda *_: None)
+    mrkit("publish", "space", "user/demo", "--dry-run", "--output", "space")
+    assert {name: source.name for name, source in exported.items()} == {"base-model": "base", "model": "checkpoint"}
+    assert '["base-model", "model"]' in Path("space/app.py").read_text(encoding="utf-8")
 
 
-def test_a_space_names_the_python_of_its_requirements(tmp_path, monkeypatch):
+def test_a_space_names_the_python_of_its_requirements(tmp_path, monkeypatch, exported):
     monkeypatch.setattr(assembling, "sys", SimpleNamespace(version_info=(3, 12, 1)))
-    assembling.assemble_space(tmp_path, None)
+    assembling.assemble_space(tmp_path, [exported])
     assert huggingface_hub.SpaceCard.load(tmp_path / "README.md").data.python_version == "3.12"
 
 

@@ -1,0 +1,34 @@
+"""Headless Chromium, on the demo at a module's own `address`."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser, address):
+    """Once it has parsed its first example."""
+    with browser.new_page(viewport={"width": 1280, "height": 800}) as page:
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page.goto(address)
+        expect(page.locator("#parses .mr-form").first).to_be_visible()
+        expect(page.locator("#parses .mr-working")).to_have_count(0)
+        yield page
+
+
+def ask(page, question, task=None):
+    if task:
+        page.get_by_label("Task", exact=True).click()
+        page.get_by_role("option", name=task, exact=True).click()
+    page.get_by_label("Question", exact=True).fill(question)
+    page.get_by_role("button", name="Parse", exact=True).click()
+    return page.locator("#parses")
