@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: quickstart test lint bench gpu-check checkpoint-code
+.PHONY: quickstart test lint bench tables gpu-check checkpoint-code
 
 quickstart: $(INSTALLED)
 	$(BIN)/mrkit compare example --aligned
@@ -25,6 +25,9 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/runtime_speed.py
 	$(BIN)/python benchmarks/lexicon_speed.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/few_rows.py --results $$(mktemp -d) '*.base.10.*' '*.tagger.10.*'
+
+tables: $(INSTALLED)
+	$(BIN)/python results/tables.py
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python benchmarks/gpu_check.py

@@ -56,7 +56,7 @@ def test_twenty_requests_at_once_get_their_own_answers(client, trained):
 
 def test_the_routes_are_those_of_the_manual(client):
     named = client.view_api(print_info=False, return_format="dict")["named_endpoints"]
-    page = (ROOT / "docs" / "publishing.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "demo.md").read_text(encoding="utf-8")
     assert set(named) == set(re.findall(r"`(/\w+)`", page))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -12,6 +13,8 @@ from mrkit.experiments import lab
 from mrkit.experiments.correlation import correlate
 from pointer_parser.training.learner import Learner
 from support.parsers import ROOT
+
+TABLES = runpy.run_path(str(ROOT / "results" / "tables.py"))
 
 
 @pytest.fixture
@@ -96,32 +99,10 @@ def test_a_stopped_run_goes_on_if_keep_parsers_changes(recipe, monkeypatch, keep
     assert folder.exists() != keeps_at_first
 
 
-def test_the_manual_has_the_recorded_accuracy_of_the_papers_parsers(mrkit):
-    found = mrkit.json("reproduce", "iss", "--train", "--recorded", ROOT / "results" / "iss")
-    manual = (ROOT / "docs" / "results-iss.md").read_text(encoding="utf-8")
-    points = found["question"]["points"] + found["template"]["points"]
-    assert len(points) == 24
-    for point in points:
-        cells = [cell for parser in ("seq2prod", "seq2seq") for cell in point[parser].values()]
-        assert " | ".join(lab.with_deviation(cell["mean"], cell["deviation"]) for cell in cells) in manual
-
-
-@pytest.mark.parametrize(("experiment", "rows"), [("sampling", 16), ("pairs", 11), ("architectures", 3)])
-def test_the_manual_has_the_recorded_grids(mrkit, experiment, rows):
-    grid = mrkit.json("reproduce", experiment, "--recorded", ROOT / "results" / experiment)["accuracy"]
-    manual = (ROOT / "docs" / "results-parser.md").read_text(encoding="utf-8")
-    assert len(grid) == rows
-    tasks = next(iter(grid.values()))
-    for cells in grid.values():
-        texts = {task: lab.with_deviation(cell["mean"], cell["deviation"]) for task, cell in cells.items()}
-        assert " | ".join(texts.get(task, "–") for task in tasks) in manual
-
-
-def test_the_manual_has_the_recorded_figure_for_cfq(mrkit):
-    found = mrkit.json("reproduce", "cfq", "cfq/mcd1", "--architecture", "single", "--recorded", ROOT / "results/cfq")
-    cell = found["accuracy"]["single"]["cfq/mcd1"]
-    manual = (ROOT / "docs" / "results-parser.md").read_text(encoding="utf-8")
-    assert f"scores {cell['mean']:.1f} on the {cell['rows']:,} test rows" in manual
+@pytest.mark.slow
+@pytest.mark.parametrize("study", TABLES["STUDIES"])
+def test_the_tables_are_those_of_the_recorded_runs(study):
+    assert (ROOT / "results" / f"{study}.md").read_text(encoding="utf-8") == TABLES["page"](study)
 
 
 def test_a_grid_says_when_its_rows_have_different_numbers_of_seeds(mrkit):

@@ -8,6 +8,8 @@ from support.parsers import ROOT
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *(ROOT / "results" / name for name in ("README.md", "benchmarks.md")),
     *(metric.folder / "README.md" for metric in METRICS.values()),
     *sorted((ROOT / "docs").glob("*.md")),
 ]
