@@ -18,7 +18,7 @@ from mr_corpora.rows import Row
 from mr_corpora.source import parse_source
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN
 from mr_forms.utterances import utterance_key
-from pointer_parser.pretraining.corpora import flat_calls
+from pointer_parser.pretraining import corpora
 
 MOST_TAUGHT = 70
 # Of each tool, and of each kind of unrelated request.
@@ -33,11 +33,7 @@ _ASSISTANT += ("get_availability",)
 _OTHER_SCENARIOS = ("audio", "iot", "lists", "music", "play", "takeaway")
 
 
-class Call(NamedTuple):
-    utterance: str
-    tool: str
-    arguments: dict[str, Any]
-
+class Call(corpora.Call):
     @property
     def row(self) -> Row:
         return Row(self.utterance, json.dumps({"name": self.tool, "arguments": self.arguments}, ensure_ascii=False))
@@ -86,7 +82,7 @@ def _services() -> ToolSet:
 
 
 def _flat_calls(rows: Iterable[Row]) -> list[Call]:
-    return [Call(*call) for call in flat_calls(rows)]
+    return [Call(*call) for call in corpora.flat_calls(rows)]
 
 
 def _with_bare_schemas(calls: dict[str, dict[str, list[Call]]]) -> ToolSet:

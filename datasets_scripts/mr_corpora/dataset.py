@@ -11,7 +11,7 @@ import pyarrow as pa
 from datasets.builder import Key
 
 from mr_corpora.rows import Row, digest
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_corpora.writing import other_names
 
 COLUMNS = ("id", "utterance", "target")

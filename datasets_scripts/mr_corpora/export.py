@@ -14,7 +14,7 @@ from mr_corpora.atomic import replacing
 from mr_corpora.catalog import NOT_STATED, Licence
 from mr_corpora.dataset import records
 from mr_corpora.earlier_export import CARD, Tables, card_header, data_path, earlier_files, row_counts, sealed
-from mr_corpora.source import CorpusSource, FileSource, Source
+from mr_corpora.source_kinds import CorpusSource, FileSource, Source
 from mr_forms import MrkitError
 from mr_forms.errors import shorten
 from mr_forms.version import VERSION

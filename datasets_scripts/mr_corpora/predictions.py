@@ -11,7 +11,8 @@ from pathlib import Path
 
 from mr_corpora.files.names import FORMS, GOLD, fold
 from mr_corpora.rows import Row
-from mr_corpora.source import FileSource, Source, parse_source
+from mr_corpora.source import parse_source
+from mr_corpora.source_kinds import FileSource, Source
 from mr_corpora.splits import TEST
 from mr_forms import Formalism, MrkitError
 from mr_forms.errors import shorten

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from metric_iss import Candidate, IssResult
     from metric_iss.explanation import Addition
     from mr_corpora.rows import Row
-    from mr_corpora.source import Source
+    from mr_corpora.source_kinds import Source
     from mrkit.experiments.findings import RankingFindings
 
 OneSource = Annotated[str, Argument(help=options.SOURCE_HELP)]

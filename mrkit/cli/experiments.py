@@ -17,7 +17,7 @@ from mrkit.extras import needing
 from mrkit.tables import Report
 
 if TYPE_CHECKING:
-    from mr_corpora.source import Source
+    from mr_corpora.source_kinds import Source
     from mrkit.experiments.lab import Lab
 
 _TRAINING = "Experiments that train"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from mr_forms import MrkitError
 
 if TYPE_CHECKING:
-    from mr_corpora.source import Source
+    from mr_corpora.source_kinds import Source
 
 _STANDARD_INPUT = Path("/dev/stdin")
 
@@ -47,7 +47,7 @@ def _are_one_file(one: Path, other: Path) -> bool:
 def files_read(*sources: Source) -> Iterator[Path]:
     """The files of every split of these sources, and of their grammars. A folder stands for every file in it."""
     from mr_corpora.fetch import Files
-    from mr_corpora.source import CorpusSource, FileSource
+    from mr_corpora.source_kinds import CorpusSource, FileSource
     from mr_forms.grammar import Grammar
 
     for source in sources:

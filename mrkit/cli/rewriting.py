@@ -21,7 +21,7 @@ from mrkit.tables import interval, number
 if TYPE_CHECKING:
     from metric_iss import Advice
     from mr_corpora.rows import Row
-    from mr_corpora.source import Source
+    from mr_corpora.source_kinds import Source
     from mr_forms.rewrites import Chain
 
 Database = Annotated[

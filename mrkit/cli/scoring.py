@@ -16,7 +16,7 @@ from mrkit.tables import interval, number
 
 if TYPE_CHECKING:
     from mr_corpora.rows import Row
-    from mr_corpora.source import Source
+    from mr_corpora.source_kinds import Source
 
 _MEASURES = {
     "equivalent_match": "Equivalent",

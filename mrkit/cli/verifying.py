@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from metric_iss import Comparison
-    from mr_corpora.source import Source
+    from mr_corpora.source_kinds import Source
     from mrkit.experiments.findings import AdviceFindings, RankingFindings
     from mrkit.experiments.verifying import Training
 

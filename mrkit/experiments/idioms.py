@@ -15,7 +15,7 @@ from metric_iss.distance import distances
 from metric_iss.forest import Forest, Outline
 from metric_iss.inputs import Settings
 from mr_corpora.rows import blaming
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_forms import MrkitError, Tree
 from mr_forms.errors import shorten
 from mr_forms.progress import progress

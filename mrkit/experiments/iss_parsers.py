@@ -14,7 +14,8 @@ from typing import Any
 from metric_iss import iss
 from mr_corpora.databases import engine_for
 from mr_corpora.rows import Row
-from mr_corpora.source import Source, parse_source, parse_sources
+from mr_corpora.source import parse_source, parse_sources
+from mr_corpora.source_kinds import Source
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN
 from mr_forms.scoring import score
 from mrkit.experiments import iss_paper as paper

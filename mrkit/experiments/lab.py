@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mr_corpora.rows import Row, digest
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_corpora.splits import TEST
 from mrkit.experiments.ledger import Figures, Ledger
 from pointer_parser.evaluation.evaluator import Evaluator

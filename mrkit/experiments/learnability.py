@@ -8,7 +8,7 @@ from typing import Any
 
 from metric_iss import iss
 from mr_corpora.rows import blaming
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_forms import FormError, MrkitError
 from mr_forms.formalisms.prolog import Prolog, letter_variables
 from mrkit.experiments import iss_paper

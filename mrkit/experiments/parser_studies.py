@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_forms import MrkitError
 from mr_forms.errors import unknown
 from mrkit.experiments.lab import Lab, Run, accuracy, corpus_of, spread, with_deviation

@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from metric_iss.inputs import Candidate
 from metric_iss.templates import Templates
 from mr_corpora.rows import Row
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_corpora.splits import Splits
 from mr_forms import Formalism
 from mr_forms.utterances import utterance_key

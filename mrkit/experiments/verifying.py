@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mr_corpora.rows import Row, digest
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_corpora.splits import DEV, TEST, TRAIN, Splits, hold_out
 from mr_forms import MrkitError
 from mr_forms.scoring import score

@@ -17,7 +17,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from packaging.requirements import Requirement
 
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_forms import MrkitError
 from mr_forms.errors import unknown
 from mr_forms.version import VERSION

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mr_corpora.databases import engine_for, has_database
+from mr_corpora.databases import corpus_predicates, engine_for, has_database
 from mr_demo.limits import MAX_ANSWER_ROWS, MAX_ANSWER_SECONDS, MAX_COUNTED_ROWS, MAX_SECONDS
 from mr_forms import Formalism, MrkitError
 from mr_forms.scoring.database import Database, QueryError
@@ -26,11 +26,13 @@ def _plain(text: str) -> str:
 
 
 @cache
-def _names_in(path: Path) -> frozenset[str]:
+def _names_in(path: Path, corpus: str) -> frozenset[str]:
+    """With those that only the queries of its predicates have, such as states' abbreviations."""
+    declared = re.findall(r"'([\w .-]+)'", Path(corpus_predicates(corpus)).read_text(encoding="utf-8"))
     with closing(Database(path, MAX_SECONDS)) as database:
         tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table'", MAX_ROWS)
         rows = (row for (table,) in tables for row in database.rows(f'SELECT * FROM "{table}"', MAX_ROWS))
-        return frozenset(map(_plain, {cell for row in rows for cell in row if isinstance(cell, str)}))
+        return frozenset(map(_plain, {cell for row in rows for cell in row if isinstance(cell, str)}.union(declared)))
 
 
 class Answers:
@@ -38,6 +40,7 @@ class Answers:
 
     def __init__(self, corpora: Mapping[str, str], formalisms: Mapping[str, Formalism]) -> None:
         self._executions: dict[str, Execution] = {}
+        self._names: dict[str, frozenset[str]] = {}
         self._formalisms = {task: found for task, found in formalisms.items() if found.is_executable or found.has_logic}
         self.opening = threading.Thread(target=self._open, args=(corpora,), daemon=True)
         self.opening.start()
@@ -49,17 +52,17 @@ class Answers:
                     database, predicates = engine_for(self._formalisms[task], None, corpus)
                     assert database
                     execution = Execution(database, [None], self._formalisms[task], MAX_ANSWER_SECONDS, predicates)
-                    _names_in(execution.location)
+                    self._names[task] = _names_in(execution.location, corpus)
                     self._executions[task] = execution
             except MrkitError as error:
                 logger.warning("Parses of %s are shown without their answers. %s", corpus, error)
 
     def unknown_names(self, parse: Mapping[str, Any]) -> list[str]:
         """Those that the form takes from its question, and that the database lacks."""
-        execution, formalism = self._executions.get(parse["task"]), self._formalisms.get(parse["task"])
-        if not (execution and formalism and parse["well_formed"]):
+        if parse["task"] not in self._names or not parse["well_formed"]:
             return []
-        known, said = _names_in(execution.location), f" {_plain(parse['utterance'])} "
+        known, formalism = self._names[parse["task"]], self._formalisms[parse["task"]]
+        said = f" {_plain(parse['utterance'])} "
         values = (_plain(leaf.label) for leaf in formalism.values(formalism.parse(parse["form"])))
         names = (name for name in values if f" {name} " in said and not re.search(r"\d", name))
         # A form may end a name with its kind, as in "ohio river".

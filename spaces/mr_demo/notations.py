@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from mr_corpora.catalog import CORPORA
 from mr_corpora.rows import Row
-from mr_corpora.source import CorpusSource, parse_sources
+from mr_corpora.source import parse_sources
+from mr_corpora.source_kinds import CorpusSource
 from mr_forms import MrkitError, formalism_names
 
 logger = logging.getLogger("mrkit")

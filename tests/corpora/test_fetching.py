@@ -174,6 +174,7 @@ def test_missing_files_are_named_with_their_origin(corpus):
     [
         ("clinc", {"data_full.json": '{"train": ['}),
         ("clinc", {"data_full.json": "{}"}),
+        ("clinc", {"data_full.json": '{"train": 5}'}),
         ("cfq", {"cfq_data.zip": "PK"}),
         ("cfq/mcd2", {"mcd2.json": '{"trainIdxs": [0]}', "dataset.json": ""}),
     ],

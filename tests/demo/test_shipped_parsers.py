@@ -89,11 +89,12 @@ def test_answers_from_the_database(parsers):
         ("geoquery/funql", "answer(river(loc_2(stateid('new france'))))", ["new france"]),
         ("geoquery/lambda", "(lambda $0:e (loc:<lo,<lo,t>> $0 new_france:s))", ["new france"]),
         ("geoquery/lambda", "(lambda $0:e (loc:<lo,<lo,t>> $0 ohio_river:r))", []),
+        ("geoquery/funql", "answer(cityid('washington', 'dc'))", []),
         ("geoquery/sql", "SELECT area FROM state WHERE state_name = 'ohio' AND area > 12", []),
     ],
 )
 def test_unknown_names(parsers, task, form, unknown):
-    assert parsers.answers.unknown_names(parse_of(task, form, "New France, the Ohio river and 12")) == unknown
+    assert parsers.answers.unknown_names(parse_of(task, form, "New France, the Ohio river, DC and 12")) == unknown
 
 
 def test_without_its_database_a_parse_has_no_answer(monkeypatch, tmp_path):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mr_corpora.databases import atis, geoquery, jobs
 from mr_corpora.fetch import Files
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_forms import Formalism, MrkitError
 
 logger = logging.getLogger("mrkit")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mr_corpora.databases import Engine, engine_for
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_forms import Formalism, MrkitError
 from mr_forms.logic.declarations import read_declarations
 

@@ -13,7 +13,8 @@ from mr_corpora.catalog import CORPORA
 from mr_corpora.databases import Engine
 from mr_corpora.files.columns import column_values
 from mr_corpora.rows import Row, blaming
-from mr_corpora.source import CorpusSource, Source, named_tasks, parse_source, source_of
+from mr_corpora.source import named_tasks, parse_source, source_of
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, split_name
 from mr_corpora.writing import other_columns
 from mr_forms import Formalism, MrkitError, get_formalism

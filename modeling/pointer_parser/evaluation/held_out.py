@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mr_corpora.rows import Row
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_corpora.splits import DEV, TEST, TRAIN, Splits, hold_out
 from mr_forms import MrkitError
 from pointer_parser.storage.fingerprints import Fingerprints, fingerprint, fingerprints_of

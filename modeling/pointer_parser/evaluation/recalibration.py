@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_corpora.splits import DEV, TEST, TRAIN
 from mr_forms import MrkitError
 from mr_forms.progress import progress

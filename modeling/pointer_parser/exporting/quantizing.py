@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from mr_corpora.fetch import Files
 from mr_corpora.rows import Row
-from mr_corpora.source import CorpusSource
+from mr_corpora.source_kinds import CorpusSource
 from mr_corpora.splits import DEV, TEST, TRAIN
 from mr_forms import MrkitError
 from pointer_parser.evaluation.calibrating import is_right

@@ -10,7 +10,8 @@ from typing import Any
 
 from mr_corpora.atomic import write_text
 from mr_corpora.catalog import CC_BY_SA, Licence
-from mr_corpora.source import CorpusSource, Source, parse_source
+from mr_corpora.source import parse_source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_forms import MrkitError
 from pointer_parser.runtime.migrations import FORMAT_VERSION
 from pointer_parser.runtime.text.numbers.numerals import base_language

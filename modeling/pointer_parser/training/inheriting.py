@@ -12,7 +12,7 @@ from typing import Any
 from transformers import AutoConfig
 
 from mr_corpora.rows import Row
-from mr_corpora.source import CorpusSource
+from mr_corpora.source_kinds import CorpusSource
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, Splits, draw_held_out, hold_out
 from mr_forms import FormError, MrkitError
 from pointer_parser.evaluation.calibrating import LEAST_ROWS, inheritable_scope

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from mr_corpora.atomic import replacing
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_corpora.splits import DEV, SPLITS, TEST, TRAIN, hold_out
 from mr_forms import MrkitError
 from pointer_parser.model.configuration import PointerParserConfig

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mr_corpora.rows import Row
-from mr_corpora.source import CorpusSource, Source
+from mr_corpora.source_kinds import CorpusSource, Source
 from mr_corpora.splits import DEV, TEST, TRAIN, Splits, drop_leaks
 from mr_forms import Formalism, MrkitError
 from pointer_parser.evaluation.valid_rows import valid_rows

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mr_corpora.rows import Row
-from mr_corpora.source import Source, parse_source
+from mr_corpora.source import parse_source
+from mr_corpora.source_kinds import Source
 from mr_corpora.splits import DEV, TRAIN
 from mrkit.experiments.resplitting import rows_of_new_templates, shared_questions, template_groups
 

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from mr_corpora.source import Source
+from mr_corpora.source_kinds import Source
 from mr_corpora.splits import DEV, TEST, TRAIN
 from mr_forms.rewrites import RestoreError, fit_rewrites
 from mr_forms.scoring import score
