@@ -40,8 +40,8 @@ from pointer_parser.training.augmentation.commands import requested_action
 
 _SYSTEMS = {"base": "From the base", "scratch": "Without the base", "tagger": "The tagger"}
 _ROWS, _SEEDS, _HEADLINE = (1, 3, 10, 30, 70), range(3), 10
-# MTOP has too few rows for the larger sizes.
-_PLOTTED = ("services", "reminders")
+# The others are measured at ten rows a tool only.
+_PLOTTED = "reminders"
 _MADE = 120
 # The detector has learned from the first three wordings, and not from the others.
 _NO_COMMANDS = ["Don't {}.", "do not {}", "Why did you {}?", "I really do not need you to {}", "You'd better not {}."]
@@ -74,7 +74,7 @@ def matching_cells(patterns: Sequence[str]) -> Iterator[Cell]:
     cells = [
         Cell(tools, system, rows, seed) for seed, rows, system, tools in product(_SEEDS, _ROWS, _SYSTEMS, TOOL_SETS)
     ]
-    cells = [cell for cell in cells if cell.tools in _PLOTTED or cell.rows <= _HEADLINE]
+    cells = [cell for cell in cells if cell.tools == _PLOTTED or cell.rows == _HEADLINE]
     for pattern in patterns:
         yield from (cell for cell in cells if fnmatch.fnmatchcase(str(cell), pattern))
 
@@ -177,23 +177,16 @@ def table(results: Path) -> str:
 
 
 def plot(results: Path, path: Path) -> None:
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
-    for axes, tools in zip(figure.subplots(1, len(_PLOTTED), sharey=True), _PLOTTED, strict=True):
-        for (system, title), colour in zip(_SYSTEMS.items(), ["#2563eb", "#d97706", "#64748b"], strict=True):
-            runs = {rows: own for rows in _ROWS if (own := _recorded(results, f"{tools}.{system}.{rows}.*"))}
-            axes.plot(
-                list(runs),
-                [fmean(run["right"] for run in own) for own in runs.values()],
-                "o-",
-                color=colour,
-                label=title,
-            )
-        axes.set(title=tools, xscale="log", xlabel="rows a tool", ylim=(0, 100))
-        axes.set_xticks(_ROWS, map(str, _ROWS))
-        axes.minorticks_off()
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_ylabel("whole calls right (%)")
-    figure.axes[0].legend(frameon=False, loc="lower right")
+    figure = Figure(figsize=(5.6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for (system, title), colour in zip(_SYSTEMS.items(), ["#2563eb", "#d97706", "#64748b"], strict=True):
+        runs = {rows: own for rows in _ROWS if (own := _recorded(results, f"{_PLOTTED}.{system}.{rows}.0"))}
+        axes.plot(list(runs), [own[0]["right"] for own in runs.values()], "o-", color=colour, label=title)
+    axes.set(xscale="log", xlabel="rows a tool", ylabel="whole calls right (%)", ylim=(0, 100))
+    axes.set_xticks(_ROWS, list(map(str, _ROWS)))
+    axes.minorticks_off()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="lower right")
     figure.savefig(path, dpi=110)
 
 

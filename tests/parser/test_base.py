@@ -110,6 +110,12 @@ def test_which_runs_start_from_it(source, settings, expected):
     assert from_base.chosen_base(tasks, load_recipe(**settings), settings.keys()) == expected
 
 
+def test_only_scant_rows_keep_the_decoder_near_the_base():
+    few, many = (load_recipe().for_base("base", (), count) for count in (299, 300))
+    assert (few.decoder_optimizer, many.decoder_optimizer) == ("adamw", "muon")
+    assert load_recipe().for_base("base", ["learning_rate"], 10).learning_rate == many.learning_rate
+
+
 def test_it_cannot_have_another_encoder():
     with pytest.raises(MrkitError, match="The base has its own encoder"):
         train({"home": rows()}, "run", mr="json", base="base", encoder="other")

@@ -66,7 +66,7 @@ def make_plan(
         config, weights = trained.config, trained.state_dict()
         earlier = Inheritance(find_folder(start), config, rows)
         recipe = earlier.fit_recipe(recipe, asked, [task.name for task in rows])
-        recipe = recipe.for_base(BASE, asked) if config.branch_layers else replace(recipe, base=NONE)
+        recipe = recipe.for_base(BASE, asked, _row_count(rows)) if config.branch_layers else replace(recipe, base=NONE)
         rows = earlier.join(rows, recipe.rehearsal_rows, skip_invalid)
         known, fingerprints = earlier.tasks, earlier.fingerprints
         set_languages(rows, known, recipe.language)
@@ -124,12 +124,16 @@ def _start_anew(
             split.append(replace(task, splits=hold_out(task.splits, task.name)))
     if base:
         parts = load_base(base)
-        recipe = recipe.for_base(BASE if base == BASE else NOT_RECORDED, asked)
+        recipe = recipe.for_base(BASE if base == BASE else NOT_RECORDED, asked, _row_count(split))
     else:
         recipe = recipe if "encoder" in asked else with_encoder_for(split, recipe)
-        recipe = replace(recipe.for_rows(sum(len(task.splits[TRAIN]) for task in split)), base=NONE)
+        recipe = replace(recipe.for_rows(_row_count(split)), base=NONE)
         parts = load_encoder(recipe)
     return split, replace(recipe, encoder=encoder_name(recipe.encoder), encoder_layers=parts[0].layer_count), parts
+
+
+def _row_count(tasks: Sequence[TaskRows]) -> int:
+    return sum(len(task.splits.get(TRAIN, ())) for task in tasks)
 
 
 def with_joined_rows(task: TaskRows, recipe: Recipe) -> TaskRows:

@@ -59,14 +59,9 @@ _ROWS_PER_ROOT = 1300
 # From the base it is this many times that root, and this many times n.
 _BASE_ROWS_PER_ROOT, _BASE_PASSES = 200, 4
 # What takes the place of a default there.
-_FOR_THE_BASE: dict[str, Any] = {
-    "decoder_optimizer": "adamw",
-    "learning_rate": 6e-4,
-    "encoder_learning_rate": 4e-4,
-    "tagging": 1.0,
-    "batch_size": 16,
-    "evaluations": 2,
-}
+_FOR_THE_BASE: dict[str, Any] = {"tagging": 1.0, "batch_size": 16, "evaluations": 2}
+# Muon moves the decoder further from the base. That pays only where the rows have much to teach.
+_FOR_SCANT_ROWS: dict[str, Any] = {"decoder_optimizer": "adamw", "learning_rate": 6e-4, "encoder_learning_rate": 4e-4}
 
 
 @dataclass(frozen=True)
@@ -138,10 +133,11 @@ class Recipe:
             return self
         return self.with_whole_encoder(self.encoder)
 
-    def for_base(self, name: str, asked: Collection[str]) -> Recipe:
+    def for_base(self, name: str, asked: Collection[str], row_count: int) -> Recipe:
         """Settings that were `asked` for by name stay as they are."""
-        unset = [key for key in _FOR_THE_BASE if key not in asked and getattr(self, key) == getattr(Recipe, key)]
-        return replace(self, base=name, **{key: _FOR_THE_BASE[key] for key in unset})
+        changes = _FOR_THE_BASE | (_FOR_SCANT_ROWS if row_count < self.scant_rows else {})
+        unset = [key for key in changes if key not in asked and getattr(self, key) == getattr(Recipe, key)]
+        return replace(self, base=name, **{key: changes[key] for key in unset})
 
     def with_whole_encoder(self, name: str) -> Recipe:
         """A deeper encoder needs a lower rate."""
