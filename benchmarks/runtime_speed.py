@@ -27,12 +27,14 @@ from mr_corpora.source import parse_source
 from mrkit import load_parser
 from pointer_parser.evaluation import evaluate
 from pointer_parser.exporting import export
+from pointer_parser.training import train
 
 _ROOT = Path(__file__).parents[1]
 _CHECKPOINT = Path("modeling", "checkpoint")
 # A checkpoint carries its code, so that of this commit is the first release's torch pipeline.
 _FIRST_RELEASE = "b13d419"
 _ROWS = 300
+_FROM_BASE = "topv2/weather-25spis"
 # In a process of its own, since transformers would take the model from `pointer_parser` where that is imported.
 _LOAD_TORCH = """
 import statistics, sys, timeit
@@ -102,6 +104,16 @@ def speed(exported: Path, scratch: Path) -> None:
     report("Folder", f"{size:.1f} MB", "30 MB", size <= 30)
 
 
+def from_the_base(scratch: Path) -> None:
+    """A user's parser has the base's deeper encoder, and heeds its tags."""
+    train([_FROM_BASE], scratch / "trained")
+    exported = export(scratch / "trained", scratch / "from-base")
+    parser, rows = load_parser(exported["folder"]), parse_source("topv2/weather").rows("dev")
+    latency = median_milliseconds(lambda row: parser(row.utterance), random.Random(0).sample(rows, _ROWS))
+    report("Median latency, from the base", f"{latency:.1f} ms", "8.7 ms", latency <= 8.7)
+    report("Folder, from the base", f"{exported['bytes'] / 1e6:.1f} MB", "35 MB", exported["bytes"] <= 35e6)
+
+
 def accuracy(exported: Path, scratch: Path) -> None:
     as_float = export(_ROOT / _CHECKPOINT, scratch / "float", int8=False)["folder"]
     in_torch, in_float, in_int8 = map(evaluate, [_ROOT / _CHECKPOINT, as_float, exported])
@@ -120,5 +132,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(export(_ROOT / _CHECKPOINT, Path(name, "int8"))["folder"])
         speed(folder, Path(name))
+        from_the_base(Path(name))
         if "--accuracy" in sys.argv:
             accuracy(folder, Path(name))

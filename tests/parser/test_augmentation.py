@@ -21,11 +21,11 @@ from support.calls import WRITERS, every_row, some_rows
 from support.forms import EVERY_FORM
 
 
-def made_from(mr, rows, tries=600, seed=0):
+def made_from(mr, rows, tries=600, seed=0, reshapes=True):
     formalism, examples = get_formalism(mr), [(Words(utterance), form) for utterance, form in rows]
     task, _, copies = learn_task("task", formalism, examples)
     real = [TranscribedRow(*example, own) for example, own in zip(examples, copies, strict=True)]
-    return dict(Recombiner(real, task, formalism, seed).rows(tries))
+    return dict(Recombiner(real, task, formalism, seed).rows(tries, reshapes))
 
 
 @pytest.mark.parametrize("mr", WRITERS)
@@ -36,6 +36,15 @@ def test_values_are_swapped_and_conditions_come_and_go(mr):
     assert len(known) > 0.75 * len(made) > 30
     assert [utterance for utterance in known if not same_meaning(formalism, made[utterance], truth[utterance])] == []
     assert known - every_row(mr, 2).keys(), "No row has three conditions"
+
+
+def test_without_reshaping_only_values_change():
+    term, rows = get_formalism("term"), some_rows("term")
+    made = made_from("term", rows, reshapes=False)
+    assert made.keys() - dict(rows).keys()
+    assert {term.template(term.parse(form)) for form in made.values()} <= {
+        term.template(term.parse(form)) for _, form in rows
+    }
 
 
 @pytest.mark.parametrize("mr", ["json", "term"])

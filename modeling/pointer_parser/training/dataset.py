@@ -26,6 +26,7 @@ from pointer_parser.runtime.text.utterance import UtteranceReader
 from pointer_parser.training.augmentation.rows import TranscribedRow
 from pointer_parser.training.augmentation.selection import recombined_rows, recombined_share
 from pointer_parser.training.augmentation.undecided import undecided_keywords
+from pointer_parser.training.from_base import is_scant
 from pointer_parser.training.plan import TaskDataset
 from pointer_parser.training.recipe import NONE, Recipe
 from pointer_parser.training.rewriting import rewritten_forms
@@ -117,7 +118,11 @@ class DatasetBuilder:
             logger.info("%s: not recombined, as its utterances do not say when a form has %s.", rows.name, undecided[0])
         else:
             most = math.ceil(share * min(recipe.recombine / recipe.recombined_share, drawn))
-            data.recombined = recombined_rows(real, self._formalism, processor, index, taken, most, recipe.seed)
+            # The base already combines a call's arguments, and from few rows, new structures are mostly noise.
+            reshapes = recipe.base == NONE or not is_scant(rows, recipe)
+            data.recombined = recombined_rows(
+                real, self._formalism, processor, index, taken, most, recipe.seed, reshapes
+            )
             data.recombined_share = share
         return data
 

@@ -54,6 +54,6 @@ def load_base(name: str) -> tuple[PointerParserConfig, Any, Weights]:
     return model.config, tokenizer, weights
 
 
-def spares_no_rows(task: TaskRows, recipe: Recipe) -> bool:
-    """The few rows that a small task could hold out would cost points, and give a score that means nothing."""
+def is_scant(task: TaskRows, recipe: Recipe) -> bool:
+    """Whether it has calls or intents, and so few that the base brings most of what its parser knows."""
     return task.has_frames and len(task.splits[TRAIN]) < recipe.scant_rows

@@ -29,7 +29,7 @@ from pointer_parser.training.building import Weights, build_model, load_encoder
 from pointer_parser.training.dataset import DatasetBuilder
 from pointer_parser.training.folder import RunFolder
 from pointer_parser.training.form_spacing import learn_form_spacing
-from pointer_parser.training.from_base import chosen_base, load_base, spares_no_rows
+from pointer_parser.training.from_base import chosen_base, is_scant, load_base
 from pointer_parser.training.inheriting import Inheritance
 from pointer_parser.training.language import set_languages, warn_of_english_encoder, with_encoder_for
 from pointer_parser.training.plan import Plan
@@ -117,7 +117,8 @@ def _start_anew(
     """The tasks with all three splits, the recipe as it is recorded, and what the model is built from."""
     base, split = chosen_base(tasks, recipe, asked), []
     for task in tasks:
-        if base and spares_no_rows(task, recipe):
+        # The few rows that it could hold out would cost points, and give a score that means nothing.
+        if base and is_scant(task, recipe):
             splits = {name: task.splits.get(name, []) for name in SPLITS}
             split.append(replace(task, splits=splits, is_cross_validated=not splits[TEST]))
         else:

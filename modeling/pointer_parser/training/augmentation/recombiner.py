@@ -47,13 +47,16 @@ class Recombiner:
         self._most_tokens = 1.2 * max(len(row.tokens) for row in rows) + 8
         self._origins = count(1)
 
-    def rows(self, tries: int) -> Iterator[tuple[str, str]]:
-        """Utterances with their forms, each of which the formalism reads. No utterance comes twice."""
+    def rows(self, tries: int, reshapes: bool = True) -> Iterator[tuple[str, str]]:
+        """Utterances with their forms, each of which the formalism reads. No utterance comes twice.
+
+        Unless it `reshapes` them, only their values are swapped.
+        """
         made = set()
         for _ in range(tries):
             row = self._rows.draw(self._rng)
             assert row
-            piece = self._varied(row.whole, _RESHAPED)
+            piece = self._varied(row.whole, _RESHAPED if reshapes else 0)
             if piece.text in made or piece.text in ("", row.words.text):
                 continue
             if form := self._form(piece):

@@ -46,6 +46,7 @@ def recombined_rows(
     taken: Container[str],
     most: int,
     seed: int,
+    reshapes: bool = True,
 ) -> list[Features]:
     """At most `most` rows that the task can learn. None has an utterance whose hash is `taken`, or another's."""
     name = processor.tasks[task].name
@@ -53,7 +54,7 @@ def recombined_rows(
     tries = min(2 * most + _SPARE_TRIES, _TRIES_PER_ROW * len(real))
     made: dict[str, Features] = {}
     with progress(f"Recombining {name}", most) as advance:
-        for text, form in _candidates(real, formalism, processor, task, tries, seed):
+        for text, form in _candidates(real, formalism, processor, task, tries, seed, reshapes):
             hashed = fingerprint(Row(text, form))
             if hashed not in taken and hashed not in made and (features := _features(text, form, processor, task)):
                 made[hashed] = features
@@ -64,11 +65,17 @@ def recombined_rows(
 
 
 def _candidates(
-    real: Sequence[TranscribedRow], formalism: Formalism, processor: PointerProcessor, task: int, tries: int, seed: int
+    real: Sequence[TranscribedRow],
+    formalism: Formalism,
+    processor: PointerProcessor,
+    task: int,
+    tries: int,
+    seed: int,
+    reshapes: bool,
 ) -> Iterator[tuple[str, str]]:
     vocabulary = processor.vocabularies[task]
     sample = random.Random(seed).sample(real, min(len(real), _MOST_TAKEN_APART))
-    rows = Recombiner(sample, vocabulary.task, formalism, seed).rows(tries)
+    rows = Recombiner(sample, vocabulary.task, formalism, seed).rows(tries, reshapes)
     if (schema := vocabulary.task.schema) and has_enums(schema):
         # A row with nothing else to vary is recombined into none.
         as_they_are = islice(cycle((row.words.text, row.form) for row in sample), tries)
