@@ -15,6 +15,7 @@ import torch
 import mrkit as api
 from mr_corpora.source import source_of
 from mr_forms import MrkitError
+from pointer_parser.evaluation.held_out import ParserRows
 from pointer_parser.exporting import export
 from pointer_parser.remote_code import checkpoint_code
 from pointer_parser.storage import base as base_module
@@ -108,6 +109,14 @@ def test_which_runs_start_from_it(source, settings, expected):
     (task,) = tasks = read_sources([source_of(source) if "/" in source else source_of(rows(), mr="json")], False)
     task.language = "de" if source == "german" else "en"
     assert from_base.chosen_base(tasks, load_recipe(**settings), settings.keys()) == expected
+
+
+@pytest.mark.corpora
+def test_it_is_not_said_to_have_seen_its_test_rows():
+    known = ParserRows(BASE, ["massive"])
+    trained = known.fingerprints(["massive"]).trained
+    assert not any(row in trained for row in known.public("massive", "test"))
+    assert sum(row in trained for row in known.public("massive", "train")) > 11_000
 
 
 def test_only_scant_rows_keep_the_decoder_near_the_base():

@@ -93,10 +93,13 @@ class ParserRows:
 
     def _without_leaks(self, rows: list[Row], task: str) -> list[Row]:
         """As the leak guard left them. If it dropped fewer than siblings hold out, those came in a later run."""
-        held = [row for name in self._siblings(task) for split in (DEV, TEST) for row in self.public(name, split)]
-        elsewhere = fingerprints_of(held)
-        kept = [row for row in rows if fingerprint(row) not in elsewhere]
-        return kept if len(rows) - len(kept) <= self.record["tasks"][task].get("held_out_elsewhere", 0) else rows
+        # Pretraining drops what a task itself holds out, too.
+        is_base = bool(self.record.get("is_base"))
+        guarded = [*self._siblings(task), *[task] * is_base]
+        held = fingerprints_of(row for name in guarded for split in (DEV, TEST) for row in self.public(name, split))
+        kept = [row for row in rows if fingerprint(row) not in held]
+        dropped = self.record["tasks"][task].get("held_out_elsewhere", 0)
+        return kept if is_base or len(rows) - len(kept) <= dropped else rows
 
     def without_training_rows(self, rows: list[Row], task: str, split: str) -> list[Row]:
         """Of the file that was trained on, however it was edited since, only the rows held out as `split`."""
