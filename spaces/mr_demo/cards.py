@@ -33,26 +33,28 @@ def cards(parsers: Parsers, utterance: str | None, task: str | None) -> Iterator
 
 
 def _refusal(parsers: Parsers, parse: dict[str, Any]) -> str:
-    summary = parsers.summary(parse["utterance"], parse["task"])
-    is_no_command = bool(summary and summary.is_no_command > 0.5)
+    is_no_command = parsers.is_no_command(parse["utterance"], parse["task"])
     others = [] if is_no_command else parsers.topics_covering(parse["utterance"])
     return render("refusal", parse, parsers.topic(parse["task"]), is_no_command, others)
 
 
 def _card(parsers: Parsers, parse: dict[str, Any], now: datetime) -> str:
-    try:
-        tree = Markup(*drawing.draw(drawing.boxes(parsers.formalisms[parse["task"]].parse(parse["form"]))))
-    except FormError:
-        tree = Markup()
-    summary, value = parsers.summary(parse["utterance"], parse["task"]), parse.get("value")
+    value = parse.get("value")
     shown = {
-        "tree": tree,
+        "tree": _tree(parsers, parse) if value is None else Markup(),
         "stretches": list(_stretches(parse["utterance"], parse["copied"])),
         "data": value is not None and json.dumps(value, indent=2, ensure_ascii=False),
         "now": now,
-        "has_several_commands": summary and summary.has_several_commands > 0.5 and not isinstance(value, list),
+        "has_several_commands": parsers.has_too_many_commands(parse["utterance"], parse["task"]),
     }
     return render("card", parse | shown)
+
+
+def _tree(parsers: Parsers, parse: dict[str, Any]) -> Markup:
+    try:
+        return Markup(*drawing.draw(drawing.boxes(parsers.formalisms[parse["task"]].parse(parse["form"]))))
+    except FormError:
+        return Markup()
 
 
 def _stretches(utterance: str, copied: Sequence[Sequence[int]]) -> Iterator[tuple[str, bool]]:

@@ -70,7 +70,7 @@ def advise(name: str, notation: Notation, options: Mapping[str, Any]) -> Outcome
 
 
 def _rewritten(notation: Notation, rewrites: Sequence[str]) -> list[dict[str, Any]]:
-    """As `mrkit rewrite` writes them, so that its --undo restores a model's predictions."""
+    """Fitted as `mrkit rewrite` does, so that its --undo restores a model's predictions."""
     rows = [row for row in notation.rows if get_formalism(notation.mr).reads(row.target)]
     chain = fit_rewrites(rewrites, notation.mr, [row.target for row in rows], [row.utterance for row in rows])
     return in_own_columns(rows, [chain.apply(row.target, row.utterance) for row in rows])

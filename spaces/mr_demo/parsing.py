@@ -15,7 +15,7 @@ from mr_forms import Formalism
 from pointer_parser.runtime.confidence import Summary
 from pointer_parser.runtime.errors import InputError
 from pointer_parser.runtime.parser import Parser
-from pointer_parser.runtime.task import task_index
+from pointer_parser.runtime.task import ONE_COMMAND, Task, task_index
 from pointer_parser.storage.formalism import formalism_of
 from pointer_parser.storage.loading import find_folder, load_parser
 
@@ -41,13 +41,13 @@ class Parsers:
         self.topics: list[Topic] = []
         self.formalisms: dict[str, Formalism] = {}
         self._parsers: dict[str, Parser] = {}
-        self._is_default: dict[str, bool] = {}
+        self._tasks: dict[str, Task] = {}
         for place, folder in enumerate(map(find_folder, models), 1):
             parser = load_parser(folder, device, lexicon if place == len(models) else None)
             self.topics += topics_of(folder, parser.tasks, show_rows)
             for task in parser.tasks:
                 self._parsers[task.name], self.formalisms[task.name] = parser, formalism_of(task)
-                self._is_default[task.name] = task.is_default
+                self._tasks[task.name] = task
         titles = Counter(topic.title for topic in self.topics)
         for topic in (topic for topic in self.topics if titles[topic.title] > 1):
             topic.title += f" ({topic.tasks[0]})"
@@ -55,7 +55,8 @@ class Parsers:
         self.answers = Answers({task: topic.corpus for task, topic in self._topics.items()}, self.formalisms)
 
     def task_named(self, name: str | None) -> str:
-        return list(self._is_default)[task_index(self._is_default, name)]
+        is_default = {task.name: task.is_default for task in self._tasks.values()}
+        return list(is_default)[task_index(is_default, name)]
 
     def topic(self, task: str | None) -> Topic:
         return self._topics[self.task_named(task)]
@@ -70,12 +71,17 @@ class Parsers:
         unknown = self.answers.unknown_names(leading) or self.answers.unknown_names(parse)
         return {**parse, "answer": self.answers.of(parse, unknown)}
 
-    def summary(self, utterance: str, task: str) -> Summary | None:
-        """Whether it is a command, and one alone. None for a task that does not tell."""
+    def is_no_command(self, utterance: str, task: str) -> bool:
+        """Whether it forbids an action or asks about one, for a task that tells."""
+        return bool(self._tasks[task].commands) and self._summary(utterance, task).is_no_command > 0.5
+
+    def has_too_many_commands(self, utterance: str, task: str) -> bool:
+        """Whether it gives several, where the task's forms hold one."""
+        return self._tasks[task].commands == ONE_COMMAND and self._summary(utterance, task).has_several_commands > 0.5
+
+    def _summary(self, utterance: str, task: str) -> Summary:
         parser = self._parsers[task]
         index = parser.task_index(task)
-        if not parser.tasks[index].commands:
-            return None
         return parser.engine.encode([parser.read(utterance, index)], index).summaries()[0]
 
     def topics_covering(self, utterance: str) -> list[Topic]:

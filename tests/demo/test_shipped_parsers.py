@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -15,6 +16,7 @@ from mr_demo.parsing import Parsers
 from mr_demo.topics import DESCRIBED
 from mr_forms import get_formalism
 from mr_forms.utterances import utterance_key
+from pointer_parser.runtime.task import ONE_COMMAND, SEVERAL_COMMANDS
 from support.browser import ask
 from support.parsers import BASE, CHECKPOINT, ROOT
 
@@ -71,6 +73,12 @@ def test_every_example_is_in_scope_on_every_card(parsers):
 )
 def test_scope(parsers, question, task, is_covered):
     assert {parsers.parse(question, sibling)["in_scope"] for sibling in parsers.topic(task).tasks} == {is_covered}
+
+
+@pytest.mark.parametrize(("commands", "are_too_many"), [(ONE_COMMAND, True), (SEVERAL_COMMANDS, False), ("", False)])
+def test_two_commands_are_too_many_only_where_forms_hold_one(parsers, monkeypatch, commands, are_too_many):
+    monkeypatch.setitem(parsers._tasks, "massive", replace(parsers._tasks["massive"], commands=commands))
+    assert parsers.has_too_many_commands("turn off the lights and then play some jazz", "massive") == are_too_many
 
 
 def test_answers_from_the_database(parsers):

@@ -95,7 +95,7 @@ class ParserRows:
         """As the leak guard left them. If it dropped fewer than siblings hold out, those came in a later run."""
         # Pretraining drops what a task itself holds out, too.
         is_base = bool(self.record.get("is_base"))
-        guarded = [*self._siblings(task), *[task] * is_base]
+        guarded = [task, *self._siblings(task)] if is_base else self._siblings(task)
         held = fingerprints_of(row for name in guarded for split in (DEV, TEST) for row in self.public(name, split))
         kept = [row for row in rows if fingerprint(row) not in held]
         dropped = self.record["tasks"][task].get("held_out_elsewhere", 0)
