@@ -1,7 +1,7 @@
 """Fit the shipped checkpoint's scope, and see what it catches. With a folder, that parser is changed in its place.
 
 Its encoder was fine-tuned, which blurs what is unrelated. So requests to an assistant serve as out-of-scope examples.
-`mrkit calibrate` would take those for a user's private data.
+`mrkit calibrate` would save those in the folder, and cannot lower a threshold.
 """
 
 from __future__ import annotations
