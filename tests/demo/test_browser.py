@@ -13,7 +13,7 @@ from mr_corpora.source import parse_source
 from mr_demo.layout import launch
 from mr_demo.limits import MAX_BYTES
 from mr_demo.parsing import Parsers
-from support.browser import ask
+from support.browser import ask, pick
 from support.forms import FIVE_FORMS
 
 pytestmark = pytest.mark.browser
@@ -49,8 +49,7 @@ def own_rows(page, mr):
 
 
 def choose(page, mr):
-    page.get_by_label("First formalism").click()
-    page.get_by_role("option", name=mr, exact=True).click()
+    pick(page, "First formalism", mr)
 
 
 def compare(page, rows=None):
@@ -119,11 +118,6 @@ def test_an_error(page):
     alert = compare(page, "a(x)\nb(").get_by_role("alert")
     expect(alert).to_contain_text(re.compile('line 2: not valid funql.*tick "Skip malformed rows"', re.DOTALL))
     expect(alert).to_be_in_viewport(ratio=1)
-
-
-def pick(page, label, option):
-    page.get_by_label(label).first.click()
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def test_each_message_leads_to_a_control_of_the_page_and_then_goes(page):

@@ -25,10 +25,19 @@ def page(browser, address):
         yield page
 
 
+def pick(page, label, option):
+    """From this dropdown's own list, since another's may still be fading out."""
+    dropdown = page.get_by_role("combobox", name=label, exact=True).first
+    dropdown.click()
+    options = page.locator(f"#{dropdown.get_attribute('aria-controls')}")
+    options.get_by_role("option", name=option, exact=True).click()
+    # Until it has gone, it covers the controls below it.
+    expect(options).to_be_hidden()
+
+
 def ask(page, question, task=None):
     if task:
-        page.get_by_label("Task", exact=True).click()
-        page.get_by_role("option", name=task, exact=True).click()
+        pick(page, "Task", task)
     page.get_by_label("Question", exact=True).fill(question)
     page.get_by_role("button", name="Parse", exact=True).click()
     return page.locator("#parses")
