@@ -125,6 +125,16 @@ def test_only_scant_rows_keep_the_decoder_near_the_base():
     assert load_recipe().for_base("base", ["learning_rate"], 10).learning_rate == many.learning_rate
 
 
+@pytest.mark.slow
+def test_a_recipe_file_is_obeyed_and_leaves_a_small_file_whole(write):
+    recipe = write("mine.toml", "batch_size = 32\nencoder_learning_rate = 1e-4\ncalibrate = false\nrecombine = 0\n")
+    record = train({"home": rows()}, "run", recipe, mr="json", steps=1)
+    assert (record["recipe"]["base"], record["recipe"]["batch_size"]) == ("base", 32)
+    assert record["tasks"]["home"]["rows"]["train"] == len(CALLS)
+    with pytest.raises(MrkitError, match="The base has its own encoder_layers"):
+        train({"home": rows()}, "other", write("shape.toml", "encoder_layers = 3"), mr="json", base="base")
+
+
 def test_it_cannot_have_another_encoder():
     with pytest.raises(MrkitError, match="The base has its own encoder"):
         train({"home": rows()}, "run", mr="json", base="base", encoder="other")

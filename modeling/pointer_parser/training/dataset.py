@@ -119,7 +119,7 @@ class DatasetBuilder:
         else:
             most = math.ceil(share * min(recipe.recombine / recipe.recombined_share, drawn))
             # The base already combines a call's arguments, and from few rows, new structures are mostly noise.
-            reshapes = recipe.base == NONE or not is_scant(rows, recipe)
+            reshapes = recipe.base == NONE or not is_scant(rows)
             data.recombined = recombined_rows(
                 real, self._formalism, processor, index, taken, most, recipe.seed, reshapes
             )

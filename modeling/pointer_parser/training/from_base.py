@@ -13,7 +13,7 @@ from pointer_parser.storage.base import BASE, REMEDY, base_folder
 from pointer_parser.storage.loading import load_parts
 from pointer_parser.training.building import Weights
 from pointer_parser.training.language import foreign_rows
-from pointer_parser.training.recipe import AUTO, NONE, Recipe
+from pointer_parser.training.recipe import AUTO, NONE, SCANT_FROM_BASE, Recipe
 from pointer_parser.training.tasks import TaskRows
 
 logger = logging.getLogger("mrkit")
@@ -54,6 +54,6 @@ def load_base(name: str) -> tuple[PointerParserConfig, Any, Weights]:
     return model.config, tokenizer, weights
 
 
-def is_scant(task: TaskRows, recipe: Recipe) -> bool:
+def is_scant(task: TaskRows) -> bool:
     """Whether it has calls or intents, and so few that the base brings most of what its parser knows."""
-    return task.has_frames and len(task.splits[TRAIN]) < recipe.scant_rows
+    return task.has_frames and len(task.splits[TRAIN]) < SCANT_FROM_BASE

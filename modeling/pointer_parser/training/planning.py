@@ -52,12 +52,17 @@ def make_plan(
     sources: Sequence[Source],
     recipe: Recipe,
     asked: Collection[str],
+    in_file: Collection[str],
     start: str | None,
     skip_invalid: bool,
     folder: RunFolder,
     lexicon: Lexicon | None = None,
 ) -> Plan:
-    """Read the tasks, build the model, and put it in the folder. `asked` are the settings that were given by name."""
+    """Read the tasks, build the model, and put it in the folder.
+
+    `asked` are the settings that were given as options, and `in_file` those of a user's recipe file.
+    """
+    named = {*asked, *in_file}
     if recipe.architecture == "single" and len(sources) > 1:
         raise MrkitError("The architecture 'single' takes one task. Use 1-to-1 or 1-to-n for several.")
     rows = read_sources(sources, skip_invalid)
@@ -66,14 +71,14 @@ def make_plan(
         config, weights = trained.config, trained.state_dict()
         earlier = Inheritance(find_folder(start), config, rows)
         recipe = earlier.fit_recipe(recipe, asked, [task.name for task in rows])
-        recipe = recipe.for_base(BASE, asked, _row_count(rows)) if config.branch_layers else replace(recipe, base=NONE)
+        recipe = recipe.for_base(BASE, named, _row_count(rows)) if config.branch_layers else replace(recipe, base=NONE)
         rows = earlier.join(rows, recipe.rehearsal_rows, skip_invalid)
         known, fingerprints = earlier.tasks, earlier.fingerprints
         set_languages(rows, known, recipe.language)
         warn_of_english_encoder(rows, recipe)
     else:
         set_languages(rows, {}, recipe.language)
-        rows, recipe, (config, tokenizer, weights) = _start_anew(rows, recipe, asked)
+        rows, recipe, (config, tokenizer, weights) = _start_anew(rows, recipe, named)
         known, fingerprints = {}, Fingerprints()
     guard_against_leaks(rows)
     choose_unseen_dev_rows(rows, fingerprints)
@@ -118,7 +123,7 @@ def _start_anew(
     base, split = chosen_base(tasks, recipe, asked), []
     for task in tasks:
         # The few rows that it could hold out would cost points, and give a score that means nothing.
-        if base and is_scant(task, recipe):
+        if base and is_scant(task):
             splits = {name: task.splits.get(name, []) for name in SPLITS}
             split.append(replace(task, splits=splits, is_cross_validated=not splits[TEST]))
         else:

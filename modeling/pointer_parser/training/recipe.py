@@ -60,6 +60,8 @@ _ROWS_PER_ROOT = 1300
 _BASE_ROWS_PER_ROOT, _BASE_PASSES = 200, 4
 # What takes the place of a default there.
 _FOR_THE_BASE: dict[str, Any] = {"tagging": 1.0, "batch_size": 16, "evaluations": 2}
+# From the base, a task with fewer rows than this is scant.
+SCANT_FROM_BASE = 300
 # Muon moves the decoder further from the base. That pays only where the rows have much to teach.
 _FOR_SCANT_ROWS: dict[str, Any] = {"decoder_optimizer": "adamw", "learning_rate": 6e-4, "encoder_learning_rate": 4e-4}
 
@@ -135,7 +137,7 @@ class Recipe:
 
     def for_base(self, name: str, asked: Collection[str], row_count: int) -> Recipe:
         """Settings that were `asked` for by name stay as they are."""
-        changes = _FOR_THE_BASE | (_FOR_SCANT_ROWS if row_count < self.scant_rows else {})
+        changes = _FOR_THE_BASE | (_FOR_SCANT_ROWS if row_count < SCANT_FROM_BASE else {})
         unset = [key for key in changes if key not in asked and getattr(self, key) == getattr(Recipe, key)]
         return replace(self, base=name, **{key: changes[key] for key in unset})
 
@@ -194,15 +196,25 @@ def _overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
     return merged | dict(changes)
 
 
+def _read_file(name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(Path(name)))
+    except tomllib.TOMLDecodeError as error:
+        raise MrkitError(f"{name} is not valid TOML: {error}.") from None
+
+
+def settings_in_file(name: str | os.PathLike[str] | Recipe) -> set[str]:
+    """Those that a user's TOML file names, even at their defaults."""
+    is_file = not isinstance(name, Recipe) and os.fspath(name).lower().endswith(".toml")
+    return set(_read_file(str(name))) if is_file else set()
+
+
 def _settings(name: str, allow_file: bool = True) -> dict[str, Any]:
     built_in = tomllib.loads(read_text(Path(__file__).with_name("recipes.toml")))
     if name in built_in:
         settings = built_in[name]
     elif allow_file and name.lower().endswith(".toml"):
-        try:
-            settings = tomllib.loads(read_text(Path(name)))
-        except tomllib.TOMLDecodeError as error:
-            raise MrkitError(f"{name} is not valid TOML: {error}.") from None
+        settings = _read_file(name)
     else:
         raise unknown("recipe", name, built_in, ", or give a .toml file" if allow_file else "")
     base = settings.pop("extends", None)

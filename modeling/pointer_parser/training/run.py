@@ -24,7 +24,7 @@ from pointer_parser.training.loop import DivergenceError, Loop
 from pointer_parser.training.plan import Plan
 from pointer_parser.training.planning import make_plan
 from pointer_parser.training.processes import Processes, check_trackers, processes
-from pointer_parser.training.recipe import Recipe, load_recipe
+from pointer_parser.training.recipe import Recipe, load_recipe, settings_in_file
 
 logger = logging.getLogger("mrkit")
 
@@ -74,7 +74,7 @@ def train(
             return plan
         if not sources:
             raise MrkitError("Name what to train on, with --task SOURCE.")
-        plan = make_plan(sources, chosen, asked, origin, skip_invalid, folder, known)
+        plan = make_plan(sources, chosen, asked, settings_in_file(recipe), origin, skip_invalid, folder, known)
         plan.about |= {"request": request, "half": half}
         return plan
 
