@@ -22,6 +22,7 @@ from pointer_parser.runtime.confidence import Scope
 from pointer_parser.runtime.parser import Parser
 from pointer_parser.storage.formalism import formalism_of
 from pointer_parser.storage.loading import read_config
+from pointer_parser.storage.records import load_record, prototypes_checksum, save_record
 from pointer_parser.storage.sharing import save_config_and_code
 
 # MASSIVE's tools for requests that some task of the checkpoint does cover.
@@ -53,7 +54,7 @@ def loosened(scope: Scope, vectors: list[Floats]) -> Scope:
 
 
 def main(folder: Path) -> None:
-    evaluator, tasks = Evaluator(folder, DEV, None, {}), []
+    evaluator, tasks, record = Evaluator(folder, DEV, None, {}), [], load_record(folder)
     for index, task in enumerate((parser := evaluator.parser).tasks):
         dev, trained = (evaluator.known.public(task.name, split) for split in (DEV, TRAIN))
         evidence = Evidence.sampled(dev, trained, assistant_requests(), formalism_of(task))
@@ -61,8 +62,10 @@ def main(folder: Path) -> None:
         assert scope
         scope = loosened(scope, unrelated(parser, index, DEV))
         tasks.append(replace(task, calibration=replace(task.calibration, scope=scope)))
+        record["tasks"][task.name]["public_out_of_scope"] = prototypes_checksum(scope.prototypes[1])
         print(f"{task.name} catches {caught(scope, unrelated(parser, index, TEST)):.1%} of CLINC's test requests")
     save_config_and_code(folder, read_config(folder), tasks)
+    save_record(folder, record, record["weights_checksum"])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from transformers import AutoModelForSeq2SeqLM
 
 from mr_forms import get_formalism
 from pointer_parser.remote_code import checkpoint_code
-from pointer_parser.storage.loading import load_pipeline
+from pointer_parser.storage.loading import load_pipeline, read_config
+from pointer_parser.storage.records import checked_record
 from support.parsers import CHECKPOINT
 
 NEVADA = "name the rivers that flow through nevada"
@@ -64,6 +65,14 @@ def test_it_is_small_and_loads_as_float32():
     assert {weight.dtype for weight in AutoModelForSeq2SeqLM.from_pretrained(CHECKPOINT).parameters()} == {
         torch.float32
     }
+
+
+def test_it_holds_no_own_data_until_its_out_of_scope_examples_change():
+    stored, config = json.loads((CHECKPOINT / "training.json").read_bytes()), read_config(CHECKPOINT)
+    assert not checked_record(stored, config, CHECKPOINT)["own_data"]
+    prototypes = config["tasks"][0]["calibration"]["scope"]["prototypes"]
+    prototypes[1] = prototypes[0]
+    assert checked_record(stored, config, CHECKPOINT)["own_data"]
 
 
 def test_its_code_is_the_source():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from collections.abc import Collection, Mapping
@@ -33,6 +34,7 @@ _TASK_KEYS |= {
     "steps",
     "rows_seen",
     "cross_validated",
+    "public_out_of_scope",
 }
 # Of a recipe, an evaluation and a test result, only figures are kept, and these.
 _SETTINGS_IN_WORDS = {"encoder", "architecture", "sampling", "mixed_precision", "decoder_optimizer", "schedule"}
@@ -93,17 +95,23 @@ def checked_record(stored: Mapping[str, Any], config: Mapping[str, Any], folder:
         # Something else, such as Trainer, has saved its weights here since.
         record["tasks"] = {name: about | {"own_rows": True} for name, about in record["tasks"].items()}
     record["own_data"] = record["own_data"] or any(
-        _holds_own_data(task) or record["tasks"].get(task["name"], {"own_rows": True})["own_rows"]
-        for task in config.get("tasks", ())
+        _holds_own_data(task, record["tasks"].get(task["name"], {"own_rows": True})) for task in config.get("tasks", ())
     )
     return record
 
 
-def _holds_own_data(stored_task: Mapping[str, Any]) -> bool:
+def prototypes_checksum(packed: str) -> str:
+    """A task's record has this as `public_out_of_scope` where its examples came from a public corpus."""
+    return hashlib.sha256(packed.encode()).hexdigest()[:16]
+
+
+def _holds_own_data(stored_task: Mapping[str, Any], about: Mapping[str, Any]) -> bool:
     scope = (stored_task.get("calibration") or {}).get("scope") or {}
-    has_examples = len(scope.get("prototypes", scope.get("landmarks", ()))) > 1
+    outside = scope.get("prototypes", scope.get("landmarks", ()))[1:]
+    has_examples = any(prototypes_checksum(packed) != about.get("public_out_of_scope") for packed in outside)
     has_schema = (stored_task.get("schema") or {}).get("is_given")
-    return bool(has_examples or has_schema or stored_task.get("lexicon") or stored_task.get("grammar"))
+    has_rules = has_schema or stored_task.get("lexicon") or stored_task.get("grammar")
+    return bool(about["own_rows"] or has_examples or has_rules)
 
 
 def _from_format_2(stored: Mapping[str, Any], folder: Path) -> dict[str, Any]:
