@@ -168,6 +168,7 @@ def test_the_seed_decides():
     assert made_from("json", rows, 50) == made_from("json", rows, 50) != made_from("json", rows, 50, seed=1)
 
 
+@pytest.mark.slow
 def test_no_made_row_has_a_held_out_utterance_or_value(recipe, write, monkeypatch):
     plans, lines = [], [f"{utterance}\t{form}\n" for utterance, form in some_rows("term", 110)]
     write("train.tsv", "".join(lines[:80]))

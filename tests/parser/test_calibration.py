@@ -65,6 +65,7 @@ def test_drawn_dev_rows_are_trained_on_last_and_that_is_told(mrkit, recipe, writ
     assert "not trained on" in mrkit.refusal("calibrate", "run", "--task", "rows")
 
 
+@pytest.mark.slow
 def test_a_parser_that_is_not_calibrated_has_the_same_weights(recipe, write):
     write("rows.tsv", "".join(f"{utterance}\t{form}\n" for utterance, form in some_rows("term")))
     train(["rows.tsv,mr=term"], "with", recipe, steps=10)

@@ -42,6 +42,7 @@ def test_int8_scores_as_the_checkpoint_does(mrkit, trained, exported):
         assert found[task]["seen_in_training"] == 0
 
 
+@pytest.mark.slow
 def test_a_part_that_int8_harms_stays_in_float(mrkit, trained, exported, monkeypatch):
     write = tracing._write
 

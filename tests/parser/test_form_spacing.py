@@ -108,6 +108,7 @@ def test_no_spacing_changes_a_forms_tokens(case, seed):
     assert notation.split(respace(case[1], notation, spacing)) == notation.split(case[1])
 
 
+@pytest.mark.slow
 def test_a_trained_parser_writes_it_everywhere_and_fine_tuning_keeps_it(recipe, write):
     notation, rows = get_formalism("sql").notation, parse_source("example/sql").rows("train")[:60]
 

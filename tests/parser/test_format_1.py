@@ -39,6 +39,7 @@ def parses_of(folder):
     return [parser(parse["utterance"], task=parse["task"]) for parse in PARSES]
 
 
+@pytest.mark.slow
 def test_it_parses_alone_as_it_did():
     command = [sys.executable, "-c", ALONE, FROZEN / "parser"]
     assert_as_stored(json.loads(subprocess.check_output(command, input=json.dumps(PARSES).encode())))

@@ -88,6 +88,7 @@ def german(recipe, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_task_stores_its_language_which_governs_its_numbers(german, tmp_path):
     from pointer_parser.exporting import export
 

@@ -111,6 +111,7 @@ def test_calibrating_on_a_full_disk_changes_nothing(mrkit, first, monkeypatch, n
     assert files_of("run") == files_of(first)
 
 
+@pytest.mark.slow
 def test_a_run_on_a_full_disk_resumes(mrkit, recipe, monkeypatch):
     with monkeypatch.context() as patch:
         fill_disk_at(patch, "README.md")

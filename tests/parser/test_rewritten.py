@@ -113,6 +113,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
     assert "Install or upgrade mrkit" in refusal
 
 
+@pytest.mark.slow
 def test_fine_tuning_keeps_the_fitted_rewrites_and_a_new_task_gets_its_own(rewritten, recipe):
     lines = [json.dumps({"utterance": row.utterance + " now", "target": row.target}) for row in ROWS[:30]]
     Path("more.jsonl").write_text("\n".join(lines))
@@ -125,6 +126,7 @@ def test_fine_tuning_keeps_the_fitted_rewrites_and_a_new_task_gets_its_own(rewri
     assert load_parser("tuned").tasks[0].rewrites == load_parser(rewritten).tasks[0].rewrites
 
 
+@pytest.mark.slow
 def test_auto_takes_the_advice_and_leaves_other_tasks_alone(mrkit, recipe):
     Path("same.jsonl").write_text("\n".join(json.dumps({"utterance": f"go {n}", "target": "go(x)"}) for n in range(30)))
     tasks = ["--task", SQL, "--task", "same=same.jsonl,mr=funql"]

@@ -94,6 +94,7 @@ def test_no_shared_file_holds_a_secret(mrkit, mine):
 
 
 @pytest.mark.parametrize("kind", ["parser", "export"])
+@pytest.mark.slow
 def test_what_format_2_shared_stays_behind(mrkit, kind):
     with tarfile.open(Path(__file__).with_name("format_2") / "stored.tar.xz") as archive:
         archive.extractall(filter="data")

@@ -72,6 +72,7 @@ def test_a_time_budget_becomes_a_saved_number_of_steps(restless, monkeypatch):
     torch.testing.assert_close(weights("timed"), weights("counted"), atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights(recipe, monkeypatch):
     forward, factors = PointerParser.forward, iter([1.0] * 8 + [float("nan")])
 

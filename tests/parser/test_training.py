@@ -43,6 +43,7 @@ def test_each_architecture_trains_and_loads(recipe, architecture):
     assert last < first
 
 
+@pytest.mark.slow
 def test_in_1_to_n_a_step_changes_only_the_encoder_and_its_own_decoder(recipe):
     train(TWO, "run", recipe, architecture="1-to-n", steps=1)
     model, tokenizer = load_parts("run")
@@ -76,6 +77,7 @@ def test_training_stops_when_the_dev_loss_does_not_fall(recipe):
     assert record["kept_step"] == record["history"][-2]["step"]
 
 
+@pytest.mark.slow
 def test_own_rows_are_held_out_and_saved_with_the_run(mrkit, recipe, own_file):
     mrkit("train", "--task", f"mine={own_file},mr=json", "--recipe", recipe, "--steps", 80, "--output", "run")
     Path(own_file).unlink()
@@ -93,6 +95,7 @@ def test_a_run_leaves_its_card_and_curves(trained):
     assert not (trained / "unfinished").exists()
 
 
+@pytest.mark.slow
 def test_leaks_between_tasks_are_dropped_and_counted(mrkit, recipe, write):
     rows = parse_source("example/sql").rows("test")[:5] + parse_source("example/sql").rows()[:40]
     write("mine.tsv", "".join(f"{row.utterance.upper()}?\t{row.target}\n" for row in rows))
@@ -101,6 +104,7 @@ def test_leaks_between_tasks_are_dropped_and_counted(mrkit, recipe, write):
     assert "mine: dropped 5 training rows" in mrkit("train", *tasks, "--recipe", recipe, "--output", "run").err
 
 
+@pytest.mark.slow
 def test_fine_tuning_adds_tasks_and_symbols_and_keeps_the_old(trained, recipe, own_file, write):
     write("more.tsv", "".join(f"shortest trail {n}\tanswer(shortest(trail(all)))\n" for n in range(20)))
     tasks = [f"{own_file},mr=json", "example/funql=more.tsv,mr=funql"]

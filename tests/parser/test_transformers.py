@@ -57,6 +57,7 @@ class Card:
         Path(path).write_text("A card")
 
 
+@pytest.mark.slow
 def test_modernbert_with_fewer_layers(encoder, recipe):
     tokenizer = BertTokenizer.from_pretrained(encoder)
     tokenizer.save_pretrained("modern")
@@ -74,6 +75,7 @@ def test_a_tracker_that_is_not_installed_is_refused(mrkit, recipe, monkeypatch):
     assert "pip install tensorboard" in mrkit.refusal("train", *arguments)
 
 
+@pytest.mark.slow
 def test_settings_beside_a_recipe_object_count(recipe):
     assert train([TASK], "run", load_recipe(recipe), steps=3)["steps"] == 3
 
