@@ -29,7 +29,6 @@ from filelock import FileLock, Timeout
 
 from mr_corpora.rows import Row
 
-_SEEDS = range(3)
 _DEFAULT = "default"
 _MEASURES = ("exact_match", "equivalent_match", "well_formed")
 # A run is measured once, after it has ended.
@@ -104,7 +103,9 @@ class Cell(NamedTuple):
 
 
 def matching_cells(patterns: Sequence[str]) -> Iterator[Cell]:
-    cells = [Cell(task, name, seed) for seed in _SEEDS for name, variant in VARIANTS.items() for task in variant.tasks]
+    pairs = [(task, name) for name, variant in VARIANTS.items() for task in variant.tasks]
+    cells = [Cell(task, name, seed) for task, name in pairs for seed in range(SUITE[task].seeds)]
+    cells.sort(key=lambda cell: cell.seed)
     for pattern in patterns:
         yield from (cell for cell in cells if fnmatch.fnmatchcase(str(cell), pattern))
 

@@ -36,6 +36,7 @@ class SuiteTask(NamedTuple):
     steps: int
     # From a run's seed.
     split: Callable[[int], Split]
+    seeds: int = _FOLDS
 
 
 def _by_utterance(row: Row) -> Hashable:
@@ -87,6 +88,7 @@ SUITE = {
     "geo-template": SuiteTask("funql", 300, partial(_fold, "geoquery/funql-template", _by_funql_template)),
     "jobs-prolog": SuiteTask("prolog", 300, partial(_fold, "jobs/prolog", _by_utterance)),
     "reminder": SuiteTask("top", 0, _reminders),
-    "calls-10": SuiteTask("json", 0, partial(_calls, 10)),
+    # With so few rows, one seed's difference varies by four points.
+    "calls-10": SuiteTask("json", 0, partial(_calls, 10), seeds=10),
     "calls-70": SuiteTask("json", 0, partial(_calls, 70)),
 }
