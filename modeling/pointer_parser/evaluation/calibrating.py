@@ -37,7 +37,7 @@ _BATCH, _BEAMS = 64, 4
 # With few rows, the confidence stays near the parser's own probability.
 _OWN_PROBABILITY, _FIRMNESS = (0.0, 1.0, 0.0), (0.5, 2.0, 2.0)
 # What held for parsers from the base on tools that it had not seen, by `benchmarks/few_rows.py --experience`.
-BASE_EXPERIENCE = (2.3558, 0.332, -0.4048)
+BASE_EXPERIENCE = (2.1781, 0.3066, -0.3116)
 # On the same dev rows, about 95% of the unrelated requests were less like a prototype than this.
 _BASE_THRESHOLD = 0.26
 
