@@ -16,6 +16,8 @@ from functools import partial
 from pathlib import Path
 
 os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "ORT_DISABLE_TELEMETRY": "1"}
+# An installed package starts from its bytecode.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import ctranslate2
 from measuring import report, run_mrkit, run_python, timed
@@ -33,7 +35,7 @@ _ROOT = Path(__file__).parents[1]
 _CHECKPOINT = Path("modeling", "checkpoint")
 # A checkpoint carries its code, so that of this commit is the first release's torch pipeline.
 _FIRST_RELEASE = "b13d419"
-_ROWS = 300
+_ROWS, _TURN, _ROUNDS = 300, 30, 3
 _FROM_BASE = "topv2/weather-25spis"
 # In a process of its own, since transformers would take the model from `pointer_parser` where that is imported.
 _LOAD_TORCH = """
@@ -83,7 +85,7 @@ def compare(work: str, ours: float, theirs: float, unit: str, times: int) -> Non
 
 
 def speed(exported: Path, scratch: Path) -> None:
-    rows, released = random.Random(0).sample(parse_source("top").rows("dev"), _ROWS), first_release(scratch)
+    rows, released = dev_rows("top"), first_release(scratch)
     parser = load_parser(exported)
     ours = median_milliseconds(lambda row: parser(row.utterance, task="top", num_beams=BEAMS), rows)
     lines = "\n".join(row.utterance for row in rows)
@@ -104,13 +106,27 @@ def speed(exported: Path, scratch: Path) -> None:
     report("Folder", f"{size:.1f} MB", "30 MB", size <= 30)
 
 
-def from_the_base(scratch: Path) -> None:
+def in_turns(works: list[tuple[Callable[[str], object], list[Row]]]) -> list[float]:
+    """Each one's median in milliseconds. They take turns, so that a machine's changing speed is the same for all."""
+    seconds: list[list[float]] = [[] for _ in works]
+    for start in list(range(0, _ROWS, _TURN)) * _ROUNDS:
+        for own, (parse, rows) in zip(seconds, works, strict=True):
+            own += [timed(partial(parse, row.utterance))[0] for row in rows[start : start + _TURN]]
+    return [1000 * statistics.median(own) for own in seconds]
+
+
+def dev_rows(source: str) -> list[Row]:
+    return random.Random(0).sample(parse_source(source).rows("dev"), _ROWS)
+
+
+def from_the_base(checkpoint: Path, scratch: Path) -> None:
     """A user's parser has the base's deeper encoder, and heeds its tags."""
     train([_FROM_BASE], scratch / "trained")
     exported = export(scratch / "trained", scratch / "from-base")
-    parser, rows = load_parser(exported["folder"]), parse_source("topv2/weather").rows("dev")
-    latency = median_milliseconds(lambda row: parser(row.utterance), random.Random(0).sample(rows, _ROWS))
-    report("Median latency, from the base", f"{latency:.1f} ms", "8.7 ms", latency <= 8.7)
+    on_weather = load_parser(exported["folder"]), dev_rows("topv2/weather")
+    ours, theirs = in_turns([on_weather, (partial(load_parser(checkpoint), task="top"), dev_rows("top"))])
+    figures = f"{ours:.1f} ms against the checkpoint's {theirs:.1f}, {ours / theirs:.2f} times"
+    report("Median latency, from the base", figures, "1.5 times", ours <= 1.5 * theirs)
     report("Folder, from the base", f"{exported['bytes'] / 1e6:.1f} MB", "35 MB", exported["bytes"] <= 35e6)
 
 
@@ -132,6 +148,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(export(_ROOT / _CHECKPOINT, Path(name, "int8"))["folder"])
         speed(folder, Path(name))
-        from_the_base(Path(name))
+        from_the_base(folder, Path(name))
         if "--accuracy" in sys.argv:
             accuracy(folder, Path(name))
