@@ -28,7 +28,9 @@ from pointer_parser.storage.sharing import save_config_and_code
 # MASSIVE's tools for requests that some task of the checkpoint does cover.
 _COVERED = ("qa_factoid", "recommendation_", "transport_", "cooking_")
 # The share of CLINC's dev requests that a lower threshold may let in, beyond those that are let in anyway.
-_LET_IN = 0.01
+_LET_IN = 0.02
+# The examples are all requests to an assistant, so other kinds of text are left to the threshold.
+_LEAST_THRESHOLD, _STEP = 0.25, 0.05
 _SCORED = 500
 
 
@@ -49,7 +51,8 @@ def caught(scope: Scope, vectors: list[Floats]) -> float:
 
 def loosened(scope: Scope, vectors: list[Floats]) -> Scope:
     """Rows from templates set a threshold that plain questions miss. Where the examples do its work, it can go down."""
-    lower = [replace(scope, threshold=round(scope.threshold - step / 20, 4)) for step in range(8)]
+    steps = max(int((scope.threshold - _LEAST_THRESHOLD) / _STEP), 0)
+    lower = [replace(scope, threshold=round(scope.threshold - step * _STEP, 4)) for step in range(steps + 1)]
     return [own for own in lower if caught(own, vectors) >= caught(scope, vectors) - _LET_IN][-1]
 
 

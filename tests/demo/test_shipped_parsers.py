@@ -66,6 +66,7 @@ def test_every_example_is_in_scope_on_every_card(parsers):
         ("Play some jazz music", "top", False),
         ("Set an alarm for six", "top", False),
         ("Where can I find a bakery in Berlin?", "nlmaps", True),
+        ("find a hospital near Big Ben", "nlmaps", True),
         ("How many schools are there in Madrid?", "nlmaps", True),
         ("What is the longest river in Texas?", "geoquery/lambda", True),
         ("Order me a pizza", "geoquery/prolog", False),
