@@ -55,6 +55,8 @@ def choose(page, mr):
 def compare(page, rows=None):
     if rows is not None:
         page.get_by_label("First rows").fill(rows)
+        # A preview that came after the click would push the report out of view.
+        expect(page.locator("#first-preview")).to_contain_text("rows read")
     page.get_by_role("button", name="Compare mine").click()
     return page.locator("#report")
 
